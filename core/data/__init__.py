@@ -1,0 +1,1 @@
+"""Reading tables, and matching their columns and labels to a model."""

@@ -1,0 +1,1 @@
+"""Row losses and everything that is worked out from them."""

@@ -1,0 +1,1 @@
+"""Models, each loaded and run in a process of its own."""

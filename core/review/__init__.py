@@ -1,0 +1,1 @@
+"""The analyst's notes and settings, and where they are kept."""

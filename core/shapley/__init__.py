@@ -1,0 +1,1 @@
+"""Shapley values: the game, and the methods that solve it."""
