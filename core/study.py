@@ -20,8 +20,10 @@ from core.data.labels import (
 )
 from core.data.rows import Rows
 from core.data.scores import ScoreColumns
+from core.data.table import load_table
 from core.data.values import as_numbers, first_row, key_of, text_of
 from core.errors import InputError
+from core.files import File
 from core.loss.rows import EPSILON, row_loss
 from core.models.model import Model
 from core.work import Progress, in_parallel, remembered, silent
@@ -75,6 +77,7 @@ class Study:
     ) -> None:
         """With `labelled` off, a table without a target is fine: it can be explained, though not scored."""
         self.table = table
+        self.reference_tables: dict[str, pd.DataFrame] = {}  # second files, by SHA-256
         self.choices = choices = _settled(table, sources, choices, labelled)
         self.ids = roles.read_ids(table[choices.id]) if choices.id else pd.Series(np.arange(1, len(table) + 1))
         self.weights = roles.read_weights(table[choices.weight]) if choices.weight else None
@@ -236,6 +239,11 @@ class Study:
         whole = np.full(len(self.table), gap, np.result_type(values, np.min_scalar_type(gap)))
         whole[self.labelled] = values
         return whole
+
+    def add_reference(self, file: File) -> str:
+        if file.sha256 not in self.reference_tables:
+            self.reference_tables[file.sha256] = load_table(file)
+        return file.sha256
 
     def id_of(self, row: int) -> str:
         return text_of(self.ids.iloc[row])

@@ -36,7 +36,7 @@ def table(inputs="numbers", count=500, seed=0):
     if inputs != "numbers":
         rows = rows.mask((random.random(rows.shape) < 0.12) & rows.columns.isin(["a", "d", "kind"]))
     if inputs == "categories":
-        rows["kind"] = rows.kind.astype(pd.CategoricalDtype(["west", "007", "NA", "east", "Ж", "b"]))
+        rows["kind"] = rows.kind.replace("Ж", "z").astype(pd.CategoricalDtype(["west", "007", "NA", "east", "z", "b"]))
     three = np.digitize(signal, [-0.5, 1.2])
     targets = {"binary": (signal > 0.4).astype(int), "multi": three, "number": signal, "count": np.exp(signal / 4)}
     return rows, targets | {"named": np.array(["mid", "low", "top"])[three], "yes": np.where(signal > 0.4, "yes", "no")}

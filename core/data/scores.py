@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from core.data.columns import find_column, find_columns, listing
-from core.data.labels import labels_in, position_of, predictions_agree, label_codes, usual_pair
+from core.data.labels import label_codes, labels_in, position_of, predictions_agree, usual_pair
 from core.data.values import as_numbers, first_row, is_numeric, name_key
 from core.errors import InputError
 

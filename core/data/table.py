@@ -118,7 +118,7 @@ def _text_columns(content: bytes, start: int, layout: Layout) -> list[Any]:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(pa.py_buffer(body)),
             pyarrow.csv.ReadOptions(column_names=keys, block_size=1 << 24),
-            pyarrow.csv.ParseOptions(separator, newlines_in_values=quoted, invalid_row_handler=skip_if_empty),
+            pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=quoted, invalid_row_handler=skip_if_empty),
             pyarrow.csv.ConvertOptions(
                 column_types=dict.fromkeys(keys, pa.string()), null_values=[""], strings_can_be_null=True
             ),

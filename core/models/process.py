@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 from core.errors import InputError, VersionMismatch, WorkerError
-from core.models import wire
 
 _SCRIPT = Path(__file__).parent / "worker" / "__main__.py"
 _SPARE_IMPORTS = ("sklearn.ensemble", "sklearn.compose", "xgboost", "lightgbm")
@@ -45,6 +44,8 @@ class Worker:
         return self.process.poll() is None
 
     def ask(self, do: str, **arguments: Any) -> dict[str, Any]:
+        from core.models import wire  # late, so that starting a worker does not wait for pandas
+
         seconds = float(os.environ.get("LOSSFALL_WORKER_SECONDS", 300))
         timer = threading.Timer(seconds, self.process.kill)
         timer.daemon = True
@@ -84,6 +85,12 @@ def keep_spares(count: int = 2) -> None:
     with _spares_lock:
         _spares[:] = [spare for spare in _spares if spare.alive]
         _spares.extend(Worker(sys.executable, _SPARE_IMPORTS) for _ in range(count - len(_spares)))
+
+
+def drop_spares() -> None:
+    with _spares_lock:
+        while _spares:
+            _spares.pop().stop()
 
 
 def new_worker(python: str) -> Worker:

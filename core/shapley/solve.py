@@ -73,11 +73,17 @@ def solve(
 
 
 def solve_group(
-    game: Game, cases: Rows, labels: np.ndarray, shares: np.ndarray, budget: Budget, progress: Progress = silent
+    game: Game,
+    cases: Rows,
+    labels: np.ndarray,
+    shares: np.ndarray,
+    budget: Budget,
+    row_by_row: bool,
+    progress: Progress = silent,
 ) -> Explanation:
-    """The weighted mean of the cases' Shapley values, as one row."""
+    """The weighted mean of the cases' Shapley values, as one row. `row_by_row` allows exact values for each."""
     game = checked(game, cases, labels)
-    if game.direction is not None or game.size < 2 or (len(cases) <= 8 and can_enumerate(game)):
+    if (game.direction is not None and row_by_row) or game.size < 2 or (len(cases) <= 8 and can_enumerate(game)):
         each = solve(game, cases, labels, budget, progress=progress)
         values, errors, name, samples = (
             np.einsum("r,rp->p", shares, each.values)[game.players.active],

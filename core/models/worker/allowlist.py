@@ -74,6 +74,7 @@ _BY_PACKAGE = {
     "numpy.random": """__bit_generator_ctor __generator_ctor __randomstate_ctor __pyx_unpickle_SeedSequence Generator
         MT19937 PCG64 RandomState SeedSequence""",
     "scipy.interpolate": "BSpline _BSpline",
+    "scipy._lib.array_api_compat": "asarray",
     "scipy.sparse": "coo_array coo_matrix csc_array csc_matrix csr_array csr_matrix dia_matrix",
     "scipy.special": "expit logit",
     "scipy.stats": """rv_continuous_frozen rv_discrete_frozen expon_gen norm_gen randint_gen reciprocal_gen

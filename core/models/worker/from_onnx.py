@@ -24,7 +24,7 @@ class OnnxRegressor:
         self.session = session
         self.inputs = session.get_inputs()
         widths = [given.shape[1] if len(given.shape) == 2 else 1 for given in self.inputs]
-        if len(widths) > 1 and set(widths) != {1} or not all(isinstance(width, int) for width in widths):
+        if (len(widths) > 1 and set(widths) != {1}) or not all(isinstance(width, int) for width in widths):
             raise InputError("Its inputs are neither one matrix of fixed width nor one input a column.")
         self.n_features_in_ = sum(widths)
         if len(widths) > 1:

@@ -98,7 +98,12 @@ def categories(model: Any) -> dict[int, list[Any] | None]:
         levels = stored[column] if stored else {}
         if "offsets" in levels:
             text, offsets = bytes(byte % 256 for byte in levels["values"]), levels["offsets"]
-            found[column] = [text[start:stop].decode() for start, stop in zip(offsets, offsets[1:])]
+            found[column] = [text[start:stop].decode(errors="replace") for start, stop in zip(offsets, offsets[1:])]
+            if not text.isascii() and (xgboost.__version__[:3] in ("3.1", "3.2") or "\ufffd" in str(found[column])):
+                raise InputError(
+                    "Its categories have letters outside ASCII, which XGBoost 3.2 and older save cut short. "
+                    "Train it with the current XGBoost, or put an OrdinalEncoder before it in a Pipeline."
+                )
         else:
             found[column] = levels.get("values")
     return found

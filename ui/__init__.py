@@ -1,0 +1,1 @@
+"""What users see: the dashboard's parts, the report and the commands."""

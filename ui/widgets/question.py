@@ -1,0 +1,106 @@
+"""Choosing what is explained: the scale, the class, the reference rows and the players."""
+
+import streamlit as st
+
+from core.files import File
+from core.settings import Reference
+from core.shapley.cases import Question, scales
+from ui.loading import Loaded
+from ui.text import md
+from ui.widgets.selection import condition_picker
+from ui.widgets.showing import say
+
+_SCALE_HELP = (
+    "**Probability**: the model's chance for one class. **Raw**: its score before that becomes a probability, "
+    "usually log-odds; for a regressor, its prediction. **Loss**: what the row costs, given its true label."
+)
+_REFERENCES = {
+    "all": "All rows",
+    "unflagged": "Rows that model A does not flag (approved)",
+    "near": "Rows nearest to the threshold",
+    "condition": "Rows with certain values",
+    "file": "A second file",
+}
+
+
+def class_picker(loaded: Loaded, name: str = "class") -> int:
+    study = loaded.study
+    if not study.classifies:
+        return 0
+    return st.selectbox(
+        "Class",
+        range(len(study.classes)),
+        study.positive,
+        study.classes.__getitem__,
+        loaded.key(name),
+        width=160,
+        persist_state="session",
+    )
+
+
+def question_picker(loaded: Loaded, name: str, labelled: bool = True) -> Question:
+    offered = scales(loaded.study, labelled)
+    key = loaded.key(f"{name} scale {len(offered)}")
+    scale = st.segmented_control(
+        "Scale",
+        offered,
+        default=offered[0],
+        required=True,
+        format_func=str.capitalize,
+        help=_SCALE_HELP,
+        key=key,
+        persist_state="session",
+    )
+    output = 0 if scale == "loss" else class_picker(loaded)
+    game_options(loaded)
+    return Question.of(str(scale), output, loaded.settings)
+
+
+def game_options(loaded: Loaded) -> None:
+    popover = st.popover(
+        "Reference",
+        help="The rows to compare with, and columns to count as one.",
+        key=loaded.key("game"),
+        on_change="rerun",
+    )
+    if popover.open:
+        with popover:
+            _reference(loaded)
+            st.divider()
+            _merging(loaded)
+
+
+def _reference(loaded: Loaded) -> None:
+    study, now = loaded.study, loaded.settings.reference
+    kinds = [kind for kind in _REFERENCES if study.classifies or kind not in ("unflagged", "near")]
+    kind = st.radio("Compare with", kinds, kinds.index(now.kind) if now.kind in kinds else 0, _REFERENCES.__getitem__)
+    chosen: Reference | None = None
+    if kind == "condition":
+        chosen = (condition := condition_picker(loaded, "reference")) and Reference(kind, condition)
+    elif kind == "file":
+        if upload := st.file_uploader("Reference table"):
+            chosen = Reference(kind, file_sha256=study.add_reference(File(upload.name, upload.getvalue())))
+    else:
+        chosen = Reference(kind)
+    if chosen and chosen != now:
+        loaded.set(reference=chosen)
+    say(f"Now: {chosen or now}.", "note")
+
+
+def _merging(loaded: Loaded) -> None:
+    merged, table = loaded.settings.merged, loaded.study.table
+    for group in merged:
+        rest = tuple(other for other in merged if other != group)
+        st.button(md(f"Split {group[0]} again"), on_click=loaded.set, kwargs={"merged": rest})
+    taken = {column for _, columns in merged for column in columns}
+    with st.form("merge", clear_on_submit=True, border=False):
+        columns = st.multiselect(
+            "Count these columns as one", [name for name in loaded.study.features if name not in taken]
+        )
+        name = st.text_input("Under the name").strip()
+        if st.form_submit_button("Merge"):
+            if len(columns) < 2 or not name or name in table or name in dict(merged):
+                st.error("Pick two columns or more, and a name that is not in use.")
+            else:
+                loaded.set(merged=(*merged, (name, tuple(columns))))
+                st.rerun()
