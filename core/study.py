@@ -290,7 +290,7 @@ def _settled(table: pd.DataFrame, sources: Sequence[Source], choices: Choices, l
         if labelled:
             found["target"] = roles.only_target(table, models, taken)
         elif any(model.columns is None and model.width < len(table.columns) - len(taken) for model in models):
-            found |= {"target": name for name in roles.target_candidates(table, models, taken)[-1:]}
+            found.update(zip(["target"], reversed(roles.target_candidates(table, models, taken))))
     return replace(choices, target=found.get("target"), id=found.get("id"), weight=found.get("weight"))
 
 

@@ -21,9 +21,9 @@ def percent(share: float, digits: int = 1) -> str:
     return _minus(f"{100 * share:.{max(digits, 1 - math.floor(math.log10(distance)))}f}%")
 
 
-def probability(value: float) -> str:
+def probability(value: float, digits: int = 1) -> str:
     """A model's probability. One that rounds to 1 in its arithmetic is not shown as certain."""
-    return percent(min(max(value, 1e-300), 1 - 1e-16))
+    return percent(min(max(value, 1e-300), 1 - 1e-16), digits)
 
 
 def number(value: float, digits: int = 3) -> str:

@@ -1,6 +1,6 @@
 import streamlit as st
 
-from core.loss.calibration import calibrations, residuals
+from core.loss.calibration import score_bands
 from core.loss.ranking import Selection
 from ui import session, story, tables
 from ui.frame import study_page
@@ -22,7 +22,7 @@ with study_page("Can the predictions be trusted?") as loaded:
         + "Click a band to see its rows.",
         "note",
     )
-    found = calibrations(study, output) if study.classifies else residuals(study)
+    found = score_bands(study, output)
     for tab, one in zip(st.tabs([f"Model {one.letter}" for one in found]), found):
         with tab:
             table = tables.bands_table(one)

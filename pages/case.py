@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import streamlit as st
 
 from core.loss.diagnosis import diagnose
@@ -9,7 +7,7 @@ from ui.frame import study_page
 from ui.text import md
 from ui.waiting import with_progress
 from ui.widgets import case
-from ui.widgets.question import question_picker
+from ui.widgets.question import question_picker, refine_button, refined
 from ui.widgets.settings import pin_editor
 from ui.widgets.showing import say, show
 
@@ -18,7 +16,7 @@ with study_page("Why this prediction?") as loaded:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         row, place = case.case_picker(loaded)
         labelled = study.label_of(row) is not None
-        question = question_picker(loaded, "case", labelled) if study.explainable else None
+        question = question_picker(loaded, "case", row) if study.explainable else None
     with answer:
         if problem := st.session_state.pop("case error", None):
             st.error(md(problem))
@@ -26,18 +24,10 @@ with study_page("Why this prediction?") as loaded:
 
     views = []
     if question:
-        refined = loaded.key(f"refined {row} {hash(question)}")
-        question = replace(question, precision=st.session_state.get(refined, question.precision))
+        question = refined(loaded, question, row)
         views = case.show_waterfalls(loaded, question, row, "case")
         if not all(view.found.exact for view in views):
-            finer = {refined: question.precision / 3}
-            st.button(
-                "Refine",
-                help="Sample more, for whiskers a third as long.",
-                on_click=st.session_state.update,
-                args=(finer,),
-                disabled=question.precision < 5e-4,
-            )
+            refine_button(loaded, question, row)
     else:
         say(story.NO_MODEL)
 
@@ -53,15 +43,7 @@ with study_page("Why this prediction?") as loaded:
             if name == "Why they disagree":
                 case.show_disagreement(loaded, row, views)
             elif name == "Tables":
-                show(
-                    [
-                        [
-                            [tables.waterfall_table(view.fall).rename(columns={"Step": f"Model {view.letter}"})]
-                            for view in views
-                        ]
-                    ],
-                    "tables",
-                )
+                show([[[tables.waterfall_table(view.fall, f"Model {view.letter}")] for view in views]], "tables")
             elif name == "Reasons":
                 adverse = with_progress(
                     "Finding the reasons…",

@@ -3,6 +3,7 @@ import streamlit as st
 from core import words
 from core.data.export import csv_bytes
 from core.loss import ranking
+from core.shapley.cases import first_question
 from core.shapley.reasons import reasons_question, reasons_table
 from ui import session, story
 from ui.explanations import case_facts
@@ -23,18 +24,17 @@ with study_page("Which rows cost most?") as loaded:
         selection, about = row_filter(loaded, "losses")
     ranked = ranking.rank(study, key, selection, settings.threshold)
     with answer:
-        say(ranking.ranking_answer(study, ranked, key), "answer")
+        say(ranking.ranking_answer(study, ranked, key) + " Click a row to see why." * bool(len(ranked.rows)), "answer")
     if not len(ranked.rows):
         st.stop()
-    row = ranking_page(loaded, ranked, str(hash((key, selection, settings.threshold))))
-
+    table = st.empty()
     with st.container(horizontal=True, vertical_alignment="center"):
-        say(f"Case {study.id_of(row)}. {case_facts(study, row)} Click any row for its waterfall.")
+        row = ranking_page(loaded, ranked, str(hash((key, selection, settings.threshold))), table)
+        say(f"Case {study.id_of(row)}. {case_facts(study, row)}")
         if st.button("Open the case", type="primary"):
             session.show_case(loaded, row)
-    question = reasons_question(study, settings)
     if study.explainable:
-        show_waterfalls(loaded, question, row, "top", 7)
+        show_waterfalls(loaded, first_question(study, settings, row), row, "top", brief=True)
     else:
         say(story.NO_MODEL, "note")
 
@@ -73,7 +73,7 @@ with study_page("Which rows cost most?") as loaded:
                 reasons_table,
                 study,
                 scorer,
-                question,
+                reasons_question(study, settings),
                 settings.names,
                 tuple(ranked.rows[:count].tolist()),
             )

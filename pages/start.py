@@ -29,11 +29,12 @@ with page("Lossfall") as loaded:
                 chosen = name
             say(demo.about, "note")
             st.download_button(
-                "Download its files",
+                "Its files",
                 partial(sample_data.demo_archive, name),
                 f"{name}.zip",
                 key=f"files {name}",
                 type="tertiary",
+                icon=":material/download:",
                 on_click="ignore",
             )
     if chosen:

@@ -17,7 +17,7 @@ with study_page("What happens at the threshold?") as loaded:
     with st.container(horizontal=True):
         if study.scored:
             threshold_control(loaded)
-        amount = {"min_value": 0.0, "max_value": 1e15, "step": 1.0, "format": "%g"}
+        amount: dict = {"min_value": 0.0, "max_value": 1e15, "step": 1.0, "format": "%g"}
         st.number_input(
             "Cost of a false alarm",
             help="A false positive: flagged, but without the outcome.",

@@ -61,9 +61,12 @@ def _applicants(random: np.random.Generator, count: int) -> pd.DataFrame:
 
 
 def _log_odds(book: pd.DataFrame) -> np.ndarray:
-    risk = -3.3 - 0.024 * (book.credit_score - 680) + 5 * (book.debt_to_income - 0.3) + 0.45 * book.late_payments
+    risk = -2.4 - 0.024 * (book.credit_score - 680) + 5 * (book.debt_to_income - 0.3) + 0.45 * book.late_payments
     risk += 4.5 * (book.loan_amount / book.income - 0.25) - 0.05 * book.years_employed + 0.012 * book.term_months
-    risk += 1.1 * ((book.age < 27) & (book.housing == "rent")) + 0.6 * (book.employment == "part-time")
+    # Steps and combinations, which only the boosted model can follow.
+    risk += 2.2 * ((book.debt_to_income > 0.42) & (book.late_payments > 0)) + 1.8 * (book.credit_score < 610)
+    risk += 2.2 * ((book.age < 27) & (book.housing == "rent")) - 1.6 * (book.years_employed >= 3)
+    risk += 0.6 * (book.employment == "part-time")
     return (risk + 0.5 * (book.purpose == "small business") - 0.4 * (book.housing == "own")).to_numpy(copy=True)
 
 
@@ -100,7 +103,7 @@ def models() -> dict[str, Any]:
 
     training = book(4000, seed=0, with_faults=False).table
     # Too many rounds at too high a rate: it keeps its accuracy and loses its doubt.
-    boosted = HistGradientBoostingClassifier(max_iter=120, learning_rate=0.25, max_depth=5, random_state=0)
+    boosted = HistGradientBoostingClassifier(max_iter=120, learning_rate=0.4, max_depth=5, random_state=0)
     return {
         "logistic": fitted(make_pipeline(SimpleImputer(strategy="median"), StandardScaler()), LogisticRegression()),
         "boosted": fitted("passthrough", boosted),

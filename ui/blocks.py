@@ -1,6 +1,7 @@
 """What a page, a slide and the report are all made of."""
 
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -12,7 +13,7 @@ class Text:
     kind: str = "text"  # or "answer", or "note"
 
 
-Block = Text | go.Figure | pd.DataFrame
+Block: TypeAlias = Text | go.Figure | pd.DataFrame
 Row = list[list[Block]]  # columns side by side, each a stack of blocks
 
 

@@ -11,6 +11,7 @@ from typing import TextIO
 
 import numpy as np
 
+from core import words
 from core.data import export
 from core.data.columns import ColumnMismatch
 from core.data.labels import UnknownClassOrder, class_position
@@ -147,7 +148,7 @@ def losses(options: Namespace) -> None:
         (ranking.with_features(study, ranking.loss_table(study, ranked, part), ranked.rows[part]) for part in parts),
         options.out,
     )
-    _say([*cautions(study), f"Wrote {len(ranked.rows):,} rows to {options.out}."], sys.stderr)
+    _say([*cautions(study), f"Wrote {words.counted(len(ranked.rows), 'row')} to {options.out}."], sys.stderr)
 
 
 def explain(options: Namespace) -> None:
@@ -167,13 +168,8 @@ def explain(options: Namespace) -> None:
         export.write_table((cases.values_table(study, question, *chunk) for chunk in chunks), options.out)
     about = f" of the class {study.classes[output]}" if study.classifies and scale != "loss" else ""
     skipped = len(study.table) - len(rows) if not options.row else 0
-    _say(
-        [
-            f"Wrote {len(rows):,} rows to {options.out}, on the {scale} scale{about}."
-            + f" {skipped:,} rows have no label, so no loss." * bool(skipped)
-        ],
-        sys.stderr,
-    )
+    lines = [f"Wrote {words.counted(len(rows), 'row')} to {options.out}, on the {scale} scale{about}."]
+    _say(lines + [f"Left out: {words.counted(skipped, 'row')} without a label."] * bool(skipped), sys.stderr)
 
 
 def report(options: Namespace) -> None:
@@ -182,8 +178,8 @@ def report(options: Namespace) -> None:
 
     _refuse_overwriting(options)
     given = from_json(File.of(options.review).content, options.review) if options.review else None
-    job = _job(options, given and given.reading)
-    study = _study(options, job, _choices(options, given and given.choices))
+    job = _job(options, given.reading if given else None)
+    study = _study(options, job, _choices(options, given.choices if given else None))
     review, notes = carried_over(given, job, study) if given else (Review.blank(job, study), [])
     with _bar("Writing") as progress:
         page = write_report(study, replace(review, settings=_settings(options, study, review.settings)), progress)

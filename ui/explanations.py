@@ -3,14 +3,16 @@
 from dataclasses import dataclass
 
 from core import words
+from core.loss.ranking import Selection
 from core.settings import Settings
 from core.shapley import cases, reasons
 from core.shapley.cases import Question
 from core.shapley.solve import Explanation
-from core.shapley.waterfall import Waterfall, check_text, method_text, sentence, waterfall
+from core.shapley.waterfall import Waterfall, check_text, gap_sentence, method_text, sentence, waterfall
 from core.study import Study
-from core.work import Progress, in_parallel, silent
-from ui.blocks import Row, Text
+from core.work import Progress, in_parallel, part_of, silent
+from ui import tables
+from ui.blocks import Row, Text, answer
 from ui.figures import waterfall as figures
 
 
@@ -69,15 +71,12 @@ def case_views(
 
 
 def side_by_side(views: list[View]) -> Row:
-    comparable = len({view.fall.unit for view in views}) == 1
-    axis_range = figures.shared_range([view.fall for view in views]) if comparable else None
-    return [
-        [figures.waterfall(view.fall, f"{view.letter}'s {view.quantity}", view.letter, axis_range)] for view in views
-    ]
+    falls = [view.fall for view in views] if len({view.fall.unit for view in views}) == 1 else []
+    return [[figures.waterfall(view.fall, f"{view.letter}'s {view.quantity}", view.letter, falls)] for view in views]
 
 
 def methods(views: list[View]) -> Row:
-    unsettled = " A ≈ marks features whose order is not settled."
+    unsettled = " A * marks features whose order is not settled."
     return [
         [Text(view.method + unsettled * any(not step.settled for step in view.fall.steps), "note")] for view in views
     ]
@@ -95,6 +94,19 @@ def reason_lists(study: Study, row: int, views: list[View], settings: Settings) 
     return columns
 
 
-def gap_row(gap: Explanation, values: dict[str, object], settings: Settings, about: str) -> tuple[Waterfall, Row]:
+def gap_rows(gap: Explanation, values: dict[str, object], settings: Settings, about: str) -> list[Row]:
     fall = waterfall(gap, values, settings.names)
-    return fall, [[figures.waterfall(fall, f"B minus A, in {about}", ends=("Gap of the baselines", "Whole gap"))]]
+    chart = figures.waterfall(fall, f"B minus A: {about}", ends=("Baseline gap", "Whole gap"))
+    return [answer(gap_sentence(fall, f"B's {about} minus A's")), [[chart], [tables.waterfall_table(fall)]]]
+
+
+def group_views(
+    study: Study, question: Question, selection: Selection, settings: Settings, progress: Progress = silent
+) -> list[View]:
+    views = []
+    for index, scorer in enumerate(study.explainable):
+        step = part_of(progress, index, len(study.explainable))
+        found = cases.explain_group(study, scorer, question, selection, settings.threshold, progress=step)
+        fall, about = waterfall(found, {}, settings.names), f"mean {quantity(study, question, found.unit)}"
+        views.append(View(scorer.letter, found, fall, about, method_text(found, settings.reference)))
+    return views

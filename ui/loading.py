@@ -143,7 +143,7 @@ def _work_ahead(loaded: Loaded) -> None:
         for scorer in study.explainable:
             if scorer.rows and not isinstance(scorer.rows.model.structure(), str):
                 cases.explain_case(
-                    study, scorer, cases.Question.of(cases.scales(study)[0], study.positive, settings), first
+                    study, scorer, cases.first_question(study, settings, first), first
                 )
         if study.classifies:
             threshold.decisions(study, settings)

@@ -19,10 +19,12 @@ def current() -> Loaded | None:
         guest, demo = visitor(), st.query_params.get("demo")
         if demo in sample_data.DEMOS and not (guest.latest and guest.latest.demo == demo):
             load_demo(str(demo), keep_uploads=True)
-        elif guest.latest or LAUNCH.given:
-            adopt(guest.latest or Loaded.of(*LAUNCH.given, guest.owner))  # type: ignore[misc]
+        elif guest.latest:
+            adopt(guest.latest)
+        elif LAUNCH.given:
+            adopt(Loaded.of(*LAUNCH.given, guest.owner))
     loaded: Loaded | None = st.session_state.get("loaded")
-    demo = loaded and loaded.demo
+    demo = loaded.demo if loaded else None
     if demo and st.query_params.get("demo") != demo:
         st.query_params["demo"] = demo
     elif not demo and "demo" in st.query_params:

@@ -73,7 +73,7 @@ def calibration_rows(study: Study, output: int) -> list[Row]:
 
 
 def _calibration_with_bands(study: Study) -> list[Row]:
-    found = calibration.calibrations(study, study.positive) if study.classifies else calibration.residuals(study)
+    found = calibration.score_bands(study, study.positive)
     return calibration_rows(study, study.positive) + [
         [[Text(f"Model {one.letter}, by band"), tables.bands_table(one)]] for one in found
     ]
@@ -129,7 +129,7 @@ def _drivers(study: Study, settings: Settings, progress: Progress) -> list[Row]:
 
 
 def _case(study: Study, settings: Settings, pin: Pin, progress: Progress) -> list[Row]:
-    from core.shapley.reasons import reasons_question
+    from core.shapley.cases import first_question
     from ui import explanations
 
     remark = (
@@ -138,7 +138,7 @@ def _case(study: Study, settings: Settings, pin: Pin, progress: Progress) -> lis
     rows = [answer(explanations.case_facts(study, pin.row)), [[Text(remark)]]]
     if not study.explainable:
         return [*rows, notes(NO_MODEL)]
-    question = reasons_question(study, settings)
+    question = first_question(study, settings, pin.row)
     views = explanations.case_views(study, question, pin.row, settings, progress=progress)
     return [
         *rows,

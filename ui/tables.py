@@ -52,14 +52,9 @@ def scores_table(found: Comparison) -> pd.DataFrame:
         for one in (*found.models, found.base)
     ]
     if found.plain_difference:
-        change = words.points if found.classifies else words.signed
-        rows.append(
-            [
-                "B − A (95% interval)",
-                with_span(found.plain_difference, change),
-                with_span(found.loss_difference, words.signed),
-            ]
-        )
+        plain = with_span(found.plain_difference, words.points if found.classifies else words.signed)
+        plain = plain.replace(" points to", " to").replace(" points)", ")")
+        rows.append(["B − A (95% interval)", plain, with_span(found.loss_difference, words.signed)])
     return pd.DataFrame(rows, columns=["Model", plain_name(found), loss_name(found)])
 
 
@@ -101,28 +96,22 @@ def bias_table(found: Sequence[Residuals]) -> pd.DataFrame:
 def bands_table(found: Calibration | Residuals) -> pd.DataFrame:
     classifies = isinstance(found, Calibration)
     level, observed = (words.probability, words.percent) if classifies else (words.number, words.number)
-    rows = [
+    table = pd.DataFrame(
         {
             "Band": f"{level(band.low)} to {level(band.high)}",
             "Rows": f"{band.rows:,}",
             "Predicted": level(band.predicted),
             "Observed (95% interval)": with_span(band.observed, observed),
+            "Jeffreys p": _p_value(band.p_value),
+            "Prediction is": band.finding,
         }
-        | (
-            {
-                "Jeffreys p": "< 0.001"
-                if band.p_value < 0.001
-                else "> 0.999"
-                if band.p_value > 0.999
-                else f"{band.p_value:.3f}"
-            }
-            if classifies
-            else {}
-        )
-        | {"Prediction is": band.finding}
         for band in found.bands
-    ]
-    return pd.DataFrame(rows)
+    )
+    return table if classifies else table.drop(columns="Jeffreys p")
+
+
+def _p_value(value: float) -> str:
+    return "< 0.001" if value < 0.001 else "> 0.999" if value > 0.999 else f"{value:.3f}"
 
 
 def decisions_table(found: Sequence[Decisions]) -> pd.DataFrame:
@@ -174,7 +163,7 @@ def segments_table(found: Sequence[Segment]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["Finding", "Where", "Rows", "Confirmed on", "Loss or gap there", "Elsewhere"])
 
 
-def waterfall_table(fall: Waterfall) -> pd.DataFrame:
+def waterfall_table(fall: Waterfall, title: str = "Step") -> pd.DataFrame:
     rows = [["Baseline", fall.level(fall.baseline)]]
     for step in fall.steps:
         error = (
@@ -182,9 +171,9 @@ def waterfall_table(fall: Waterfall) -> pd.DataFrame:
             if fall.exact
             else f" ± {words.number(Z95 * step.stderr * (100 if fall.unit.startswith('probability') else 1), 1)}"
         )
-        rows.append([step.label + " ≈" * (not step.settled), fall.change(step.amount).removesuffix(" points") + error])
+        rows.append([step.marked_label, fall.change(step.amount).removesuffix(" points") + error])
     heading = "Points" if fall.unit.startswith("probability") else fall.unit.capitalize()
-    return pd.DataFrame([*rows, ["Result", fall.level(fall.prediction)]], columns=["Step", heading])
+    return pd.DataFrame([*rows, ["Result", fall.level(fall.prediction)]], columns=[title, heading])
 
 
 def importance_table(found: Drivers, others: Importances | None, names: Names) -> pd.DataFrame:

@@ -4,6 +4,7 @@ import html
 import re
 from collections.abc import Iterable
 
+import numpy as np
 import pandas as pd
 
 TERMS = {
@@ -58,12 +59,19 @@ def paragraph(text: str, kind: str) -> str:
     return f'<p class="{kind}">{with_terms(text)}</p>'
 
 
-def table_html(table: pd.DataFrame) -> str:
-    def row(tag: str, cells: Iterable[str]) -> str:
-        return "<tr>" + "".join(f"<{tag}>{cell}</{tag}>" for cell in cells) + "</tr>\n"
+def _cell_html(text: str) -> str:
+    return re.sub(r"\([-+−\d][^()]* to [^()]*\)$", r"<small>\g<0></small>", html.escape(text))
 
-    body = "".join(
-        row("td", [with_terms(str(first)), *(html.escape(str(cell)) for cell in rest)])
-        for first, *rest in table.to_numpy()
-    )
-    return f'<div class="figures"><table><thead>{row("th", map(with_terms, table.columns))}</thead><tbody>{body}</tbody></table></div>'
+
+def table_html(table: pd.DataFrame) -> str:
+    """Columns of figures stand to the right, and columns of words to the left."""
+    cells = table.astype(str).to_numpy()
+    worded = [index == 0 or np.mean([text[:1].isalpha() for text in column]) > 0.5 for index, column in enumerate(cells.T)]
+
+    def row(tag: str, texts: Iterable[str]) -> str:
+        opened = [f'<{tag} class="words">' if left else f"<{tag}>" for left in worded]
+        return "<tr>" + "".join(f"{start}{text}</{tag}>" for start, text in zip(opened, texts)) + "</tr>\n"
+
+    head = row("th", map(with_terms, table.columns))
+    body = "".join(row("td", [with_terms(first), *map(_cell_html, rest)]) for first, *rest in cells)
+    return f'<div class="figures"><table><thead>{head}</thead><tbody>{body}</tbody></table></div>'

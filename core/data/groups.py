@@ -1,6 +1,7 @@
 """Groups of rows: conditions on a column, and a column cut into a few readable bins."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -41,15 +42,9 @@ class Condition:
             listed = " or ".join(words.cell(value) for value in self.values[:4]) + "…" * (len(self.values) > 4)
             return "any other" if self.negated and len(self.values) > 4 else "not " * self.negated + listed
         low, high = (None if end is None else words.cell(end) for end in (self.low, self.high))
-        return (
-            f"{low} to under {high}"
-            if low and high
-            else f"{low} or more"
-            if low
-            else f"under {high}"
-            if high
-            else "any number"
-        )
+        if low is None:
+            return f"under {high}" if high else "any number"
+        return f"{low} to under {high}" if high else f"{low} or more"
 
     def __str__(self) -> str:
         return f"{self.column} is {self.range_text}"
@@ -72,7 +67,7 @@ def bins_of(column: pd.Series, most_levels: int = _MOST_LEVELS) -> Bins:
         for edge in edges:
             codes += values >= edge
         ends = [None, *edges.tolist(), None]
-        conditions = [Condition(name, low, high) for low, high in zip(ends, ends[1:])]
+        conditions = [Condition(name, low, high) for low, high in pairwise(ends)]
         if column.hasnans:
             codes[np.isnan(values)] = len(conditions)
             conditions.append(Condition(name, values=("",)))

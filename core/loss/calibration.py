@@ -1,5 +1,7 @@
 """Whether probabilities mean what they say. With several classes, one is set against the rest."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -125,7 +127,7 @@ def _placements(study: Study, scorer: Scorer, output: int) -> np.ndarray | None:
 def _auc(study: Study, placements: np.ndarray, output: int, least: float) -> Interval:
     events = study.truth == output
     sides = [mean_interval(placements[side], study.shares[side]) for side in (events, ~events)]
-    value, reach = sides[0].value, float(np.hypot(*(side.high - side.value for side in sides)))
+    value, reach = sides[0].value, math.hypot(*(side.high - side.value for side in sides))
     return Interval(value, float(np.maximum(least, value - reach)), float(np.minimum(1, value + reach)))
 
 
@@ -193,7 +195,7 @@ def calibrations(study: Study, output: int) -> list[Calibration]:
 @remembered()
 def residuals(study: Study) -> list[Residuals]:
     misses = [study.response(scorer)[0] - study.truth for scorer in study.scored]
-    edges = np.histogram_bin_edges(np.concatenate(misses), 60)
+    edges = np.histogram_bin_edges(np.concatenate(misses), int(np.clip(len(study.truth) ** 0.5, 5, 60)))
     return [
         Residuals(
             scorer.letter,
@@ -203,6 +205,10 @@ def residuals(study: Study) -> list[Residuals]:
         )
         for scorer, each in zip(study.scored, misses)
     ]
+
+
+def score_bands(study: Study, output: int) -> Sequence[Calibration | Residuals]:
+    return calibrations(study, output) if study.classifies else residuals(study)
 
 
 def calibration_answer(found: list[Calibration] | list[Residuals]) -> str:

@@ -114,7 +114,7 @@ def as_json(found: Comparison) -> dict:
     unused = dict.fromkeys(("accuracy", "log_loss"))
 
     def ends(interval: Interval | None) -> dict | None:
-        return interval and {name: None if np.isnan(end) else end for name, end in vars(interval).items()}
+        return {name: None if np.isnan(end) else end for name, end in vars(interval).items()} if interval else None
 
     return {
         "rows": found.rows,

@@ -82,7 +82,7 @@ class _Column:
 def _candidates(bins: Bins) -> _Column:
     """Each bin, and for numbers everything under and over each edge."""
     count, ordered, name = len(bins.conditions), len(bins.edges) + 1, bins.conditions[0].column
-    conditions, covers, index = list(bins.conditions), list(np.eye(count)), np.arange(count)
+    conditions, covers, index = list(bins.conditions), list(np.eye(count, dtype=bool)), np.arange(count)
     for cut, edge in enumerate(bins.edges.tolist(), 1):
         conditions += [Condition(name, high=edge), Condition(name, low=edge)]
         covers += [index < cut, (index >= cut) & (index < ordered)]
@@ -111,7 +111,7 @@ def _search(columns: list[_Column], parts: np.ndarray) -> list[tuple[Condition, 
 
     singles = sorted((best([column]) for column in columns), key=lambda found: -found[0])
     pairs = combinations([picks[0][0] for _, picks in singles[:_PAIRED_COLUMNS]], 2)
-    found, covered = [], np.zeros(len(parts), bool)
+    found, covered = list[tuple[Condition, ...]](), np.zeros(len(parts), bool)
     for strength, picks in sorted([*singles, *(best(list(pair)) for pair in pairs)], key=lambda found: -found[0])[:200]:
         inside = np.logical_and.reduce([column.covers[index].astype(bool)[column.codes] for column, index in picks])
         # A segment has to stand out without the rows of the ones before it.

@@ -88,9 +88,14 @@ def cautions(study: Study) -> list[str]:
                 f"{model} called the true outcome impossible in {words.counted(clipped, 'row')}. "
                 "That loss is infinite; each counts as 36.04, the most that the arithmetic holds."
             )
+    return found + _unseen_categories(study)
+
+
+def _unseen_categories(study: Study) -> list[str]:
+    strangers: dict[str, list[str]] = {}
+    for scorer in study.scorers:
         for name, where in (scorer.rows.unseen if scorer.rows else {}).items():
-            values = [words.cell(value) for value in study.table[name][where].unique()[:3]]
-            found.append(
-                f"{model} has never seen the {name} of {words.counted(int(where.sum()), 'row')}, such as {words.joined(values)}."
-            )
-    return found
+            values = words.joined([words.cell(value) for value in study.table[name][where].unique()[:3]])
+            what = f"the {name} of {words.counted(int(where.sum()), 'row')}, such as {values}"
+            strangers.setdefault(what, []).append(scorer.letter)
+    return [f"In training, {words.joined(letters)} never saw {what}." for what, letters in strangers.items()]

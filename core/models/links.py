@@ -1,6 +1,7 @@
 """From margins to a model's outputs. Arrays are outputs × rows, so that each step runs along the rows."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -28,7 +29,7 @@ def _softmax(values: np.ndarray) -> np.ndarray:
     return result
 
 
-_STEPS: dict[str, Callable[..., np.ndarray]] = {
+_STEPS: dict[str, Callable[..., Any]] = {
     "affine": lambda values, scale, shift: values * scale + shift,
     "clip": lambda values, low, high: np.clip(values, low, high),
     "column": lambda values, index: values[index : index + 1],

@@ -110,7 +110,8 @@ class AdditiveGame:
         outputs = int(pair_rows.max()) + 1 if len(pair_rows) else self.players
         weights, everyone = np.array(self.weights), slice(0, len(self.weights))
 
-        def add(grove: Grove, player: np.ndarray, value: np.ndarray, rows: slice, shares: np.ndarray) -> np.ndarray:
+        def add(part: tuple[Grove, np.ndarray, np.ndarray], rows: slice, shares: np.ndarray) -> np.ndarray:
+            grove, player, value = part
             # A bigger block needs fewer look-ups and a bigger table, which pays only with enough rows.
             bits = int(np.clip(np.log2(shares.shape[1] + len(weights) / 4) - 5.5, 4, _MOST_BLOCK_BITS))
             decisions = decide(grove, cases, rows), decide(grove, self.reference, everyone)
@@ -131,7 +132,7 @@ class AdditiveGame:
         total = np.zeros((outputs, count))
         if outputs * count <= _PARTIAL_SUM_CELLS and count <= 2 * ROWS_AT_ONCE:
             for part in in_parallel(
-                lambda grove: add(*grove, slice(0, count), np.zeros((outputs, count))), groves, progress
+                lambda grove: add(grove, slice(0, count), np.zeros((outputs, count))), groves, progress
             ):
                 total += part
             return total
@@ -141,7 +142,7 @@ class AdditiveGame:
         def fill(index: int) -> None:
             shares = np.zeros((outputs, parts[index].stop - parts[index].start))
             for done, grove in enumerate(groves, 1):
-                add(*grove, parts[index], shares)
+                add(grove, parts[index], shares)
                 if index % 2 == 0:
                     part_of(progress, index // 2, (len(parts) + 1) // 2)(done / len(groves))
             total[:, parts[index]] = shares

@@ -20,6 +20,7 @@ from core.shapley.solve import Explanation, solve, solve_group
 from core.study import Scorer, Study
 from core.work import Progress, part_of, remembered, silent, spans
 
+GROUP_PRECISION = 0.04  # effects cancel within a group, so the same share of the largest costs far more samples
 _CELLS_A_CHUNK, _SLOW_ROWS_A_CHUNK = 8_000_000, 64
 _MOST_EXACT_GROUP_WORK = 4e9  # cases × nodes
 
@@ -49,6 +50,12 @@ def scales(study: Study, labelled: bool = True) -> list[str]:
     """The scales that every explainable model has, the default for one case first."""
     has_loss = all(scorer.response is not None for scorer in study.explainable)
     return ["probability"] * (has_loss and study.classifies) + ["raw"] + ["loss"] * (has_loss and labelled)
+
+
+def first_question(study: Study, settings: Settings, row: int) -> Question:
+    """What a case opens with. Among many classes, none of them chosen as positive, it is the row's own."""
+    own_class = len(study.classes) > 2 and study.choices.positive is None and study.labels[row] >= 0
+    return Question.of(scales(study)[0], int(study.labels[row]) if own_class else study.positive, settings)
 
 
 def _reference_rows(study: Study, reference: Reference, threshold: float | None) -> np.ndarray:
@@ -210,7 +217,7 @@ def explain_gap(study: Study, settings: Settings, selection: Selection, progress
     found = []
     for index, scorer in enumerate(study.explainable):
         # Different draws for the two keep their errors independent, as `difference` assumes.
-        question = Question.of("loss", 0, replace(settings, seed=settings.seed + index), 0.02)
+        question = Question.of("loss", 0, replace(settings, seed=settings.seed + index), GROUP_PRECISION / 2)
         found.append(
             explain_group(study, scorer, question, selection, settings.threshold, progress=part_of(progress, index, 2))
         )

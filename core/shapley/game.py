@@ -117,7 +117,7 @@ class Game:
     def _raw_predictions(self) -> np.ndarray:
         if self.structure:
             return links.evaluate(self.link, margins_of(self.reference), self.model.invert_target)[0]
-        return np.ravel(self.reference.outputs("response").response)
+        return np.asarray(self.reference.outputs("response").response)[0]
 
     def mean(self, values: np.ndarray) -> float:
         return float((values * self.weights).sum())

@@ -108,7 +108,8 @@ def _structure_swap(game: Game, rows: Rows, part: slice) -> Swap:
             touched[player].append((grove, tests, before))
 
     def swap(player: int, donors: np.ndarray) -> np.ndarray:
-        given, found = {column: columns[column][donors] for column in np.flatnonzero(player_of == player)}, start.copy()
+        given = {column: columns[column][donors] for column in np.flatnonzero(player_of == player).tolist()}
+        found = start.copy()
         for grove, tests, before in touched[player]:
             after = before.copy()
             decide_again(tests, given, slice(None), after)

@@ -69,8 +69,8 @@ def _plan(game: Game, label: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The reference rows in order of payoff, their cumulative chances, and the weights that undo those chances."""
     payoffs = game.reference_payoffs(label)
     parts = [game.weights, game.weights * np.abs(payoffs - game.mean(payoffs)), game.weights * _rarity(game.reference)]
-    chances = sum(share * part / part.sum() for share, part in zip((0.6, 0.25, 0.15), parts) if part.sum() > 0)
-    chances = chances / np.sum(chances)
+    chances = np.sum([mix * part / part.sum() for mix, part in zip((0.6, 0.25, 0.15), parts) if part.sum() > 0], axis=0)
+    chances /= chances.sum()
     order = np.flatnonzero(chances)
     order = order[np.argsort(payoffs[order].astype(np.float32), kind="stable" if len(order) < 200_000 else None)]
     return order, np.cumsum(chances[order]), game.weights[order] / chances[order]

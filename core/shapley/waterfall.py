@@ -29,6 +29,10 @@ class Step:
     def label(self) -> str:
         return self.name if self.value_text is None else f"{self.name} = {self.value_text}"
 
+    @property
+    def marked_label(self) -> str:
+        return self.label if self.settled else f"* {self.label}"
+
 
 @dataclass(frozen=True)
 class Waterfall:
@@ -44,13 +48,9 @@ class Waterfall:
         return self.steps[: -1 if self.folded else None]
 
     def level(self, value: float) -> str:
-        return (
-            words.probability(value)
-            if self.unit == "probability"
-            else self.change(value)
-            if self.unit.endswith("gap")
-            else words.number(value)
-        )
+        if self.unit.endswith("gap"):
+            return self.change(value)
+        return words.probability(value) if self.unit == "probability" else words.number(value)
 
     def change(self, value: float) -> str:
         return words.points(value) if self.unit.startswith("probability") else words.signed(value)
@@ -87,6 +87,16 @@ def waterfall(found: Explanation, values: Mapping[str, Any], names: Names, most:
 def sentence(fall: Waterfall, subject: str) -> str:
     """`subject` names what is explained, such as "A's probability of default"."""
     start = f"{subject} is {fall.level(fall.prediction)}, against a baseline of {fall.level(fall.baseline)}."
+    return start + _largest_moves(fall)
+
+
+def gap_sentence(fall: Waterfall, subject: str) -> str:
+    """For B's values minus A's."""
+    start = f"{subject} is {fall.change(fall.prediction)}. Before any feature is known, it is {fall.change(fall.baseline)}."
+    return start + _largest_moves(fall)
+
+
+def _largest_moves(fall: Waterfall) -> str:
     up = next((step for step in fall.named if step.amount > 0), None)
     down = next((step for step in fall.named if step.amount < 0), None)
     parts = [
@@ -94,7 +104,7 @@ def sentence(fall: Waterfall, subject: str) -> str:
         for verb, step in (("raised", up), ("lowered", down))
         if step
     ]
-    return f"{start} It is {' and '.join(parts[:: 1 if fall.prediction >= fall.baseline else -1])}." if parts else start
+    return f" It is {' and '.join(parts[:: 1 if fall.prediction >= fall.baseline else -1])}." if parts else ""
 
 
 def method_text(found: Explanation, reference: object) -> str:
@@ -110,4 +120,7 @@ def method_text(found: Explanation, reference: object) -> str:
 def check_text(found: Explanation, own: float) -> str:
     parts = float(found.baseline[0] + found.values[0].sum())
     agree = abs(parts - own) <= 1e-4 * max(abs(own), abs(float(found.baseline[0])), 1)
-    return f"{'✓' if agree else '✗'} Baseline plus parts: {words.number(parts, 6)}. The model's own output: {words.number(own, 6)}."
+    ours, theirs = (
+        words.probability(value, 4) if found.unit == "probability" else words.number(value, 6) for value in (parts, own)
+    )
+    return f"{'✓' if agree else '✗'} Baseline plus parts: {ours}. The model's own output: {theirs}."

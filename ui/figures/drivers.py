@@ -29,8 +29,8 @@ def mean_sizes(found: Drivers, letter: str, names: Names) -> go.Figure:
     )
     return figure(
         [bars],
-        titled(f"Model {letter}: mean effect, in {found.explanation.unit}"),
-        listed(labels, 26),
+        titled(f"Mean effect, in {found.explanation.unit}"),
+        listed(labels, 22),
         80 + 30 * len(top),
     )
 
@@ -63,11 +63,11 @@ def beeswarm(found: Drivers, table: pd.DataFrame, ids: list[str], names: Names) 
             )
         )
     bar = {"tickvals": [0.05, 0.95], "ticktext": ["low", "high"], "thickness": 10, "title": {"text": "Value"}}
-    labels = listed([names.column(found.explanation.features[index]) for index in top], 26)
+    labels = listed([names.column(found.explanation.features[index]) for index in top], 18)
     colours = {"colorscale": VALUE_SCALE, "cmin": 0, "cmax": 1, "colorbar": bar}
     return figure(
         traces,
-        titled(f"Each row's effect, in {found.explanation.unit}"),
+        titled(f"Effect by row, in {found.explanation.unit}"),
         labels,
         80 + 30 * len(top),
         showlegend=False,

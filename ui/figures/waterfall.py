@@ -1,28 +1,27 @@
 """Waterfalls, from the baseline at the top to the result at the bottom."""
 
+import textwrap
 from collections.abc import Sequence
+from typing import Any
 
 import plotly.graph_objects as go
 
+from core import words
 from core.loss.intervals import Z95
-from core.shapley.waterfall import Waterfall
-from ui.figures.style import LOWERS, MODEL, NEUTRAL, RAISES, figure, listed, safe, titled
+from core.shapley.waterfall import Step, Waterfall
+from ui.figures.style import LOWERS, MODEL, NEUTRAL, RAISES, figure, listed, safe
 
-
-def shared_range(falls: Sequence[Waterfall]) -> list[float]:
-    """One axis for several waterfalls, with room on the right for the numbers."""
-    levels = [level for fall in falls for level in (fall.baseline, *(step.end for step in fall.steps))]
-    width = max(levels) - min(levels) or 1.0
-    return [min(levels) - 0.06 * width, max(levels) + 0.42 * width]
+_LINE_LETTERS, _PIXELS_A_LETTER = 22, 6.8
 
 
 def waterfall(
     fall: Waterfall,
     title: str,
     letter: str = "",
-    axis_range: list[float] | None = None,
+    beside: Sequence[Waterfall] = (),
     ends: Sequence[str] = ("Baseline", "Result"),
 ) -> go.Figure:
+    """It shares its axis, and the room for its labels, with the waterfalls `beside` it."""
     steps, last = fall.steps, len(fall.steps) + 1
     places, levels = list(range(1, last)), [fall.baseline, *(step.end for step in steps)]
     bars = go.Bar(
@@ -53,9 +52,9 @@ def waterfall(
         x=[fall.baseline, *(max(step.start, step.end + Z95 * step.stderr) for step in steps), fall.prediction],
         y=[0, *places, last],
         text=[
-            f"   {fall.level(fall.baseline)}",
+            f"   {fall.level(fall.baseline).removesuffix(' points')}",
             *(" " + fall.change(step.amount).removesuffix(" points") for step in steps),
-            f"   <b>{fall.level(fall.prediction)}</b>",
+            f"   <b>{fall.level(fall.prediction).removesuffix(' points')}</b>",
         ],
         mode="text",
         textposition="middle right",
@@ -68,13 +67,36 @@ def waterfall(
         if fall.exact
         else [go.Scatter(x=levels[1:], y=places, mode="markers", marker_opacity=0, error_x=errors, hoverinfo="skip")]
     )
-    axis = titled(title, range=axis_range or shared_range([fall]), nticks=5)
-    if fall.unit.startswith("probability"):
-        axis["tickformat"] = ".3~%"
-        low, high = axis["range"]
-        if high - low > 0.6 and fall.unit == "probability":  # no tick beyond what a probability can be
-            axis["tickvals"] = [0, 0.5, 1]
-    labels = [ends[0], *(step.label + " ≈" * (not step.settled) for step in steps), ends[1]]
+    together = [fall, *beside]
+    labels = [ends[0], *("\n".join(_lines(step)) for step in steps), ends[1]]
+    longest = max((len(line) for one in together for step in one.steps for line in _lines(step)), default=0)
     return figure(
-        [links, bars, *whiskers, anchors, numbers], axis, listed(labels), 80 + 29 * len(labels), showlegend=False
+        [links, bars, *whiskers, anchors, numbers],
+        _axis(together),
+        listed(labels, 3 * _LINE_LETTERS),
+        80 + 32 * len(labels),
+        showlegend=False,
+        title={"text": safe(title, 52), "x": 0, "xref": "container", "xanchor": "left", "font": {"size": 15}},
+        margin={"l": 12 + _PIXELS_A_LETTER * longest, "r": 60, "t": 34, "b": 8},  # the numbers reach into the right one
     )
+
+
+def _lines(step: Step) -> list[str]:
+    """A long label takes two lines, so that the value is never what gets cut."""
+    if len(step.marked_label) <= _LINE_LETTERS:
+        return [step.marked_label]
+    if step.value_text is None:
+        return textwrap.wrap(words.shortened(step.marked_label, 2 * _LINE_LETTERS - 4), _LINE_LETTERS)
+    name = step.marked_label.removesuffix(f" = {step.value_text}")
+    return [words.shortened(line, _LINE_LETTERS) for line in (name, f"= {step.value_text}")]
+
+
+def _axis(falls: Sequence[Waterfall]) -> dict[str, Any]:
+    levels = [level for fall in falls for level in (fall.baseline, *(step.end for step in fall.steps))]
+    width, unit = max(levels) - min(levels) or 1.0, falls[0].unit
+    axis: dict[str, Any] = {"range": [min(levels) - 0.08 * width, max(levels) + 0.14 * width], "nticks": 4, "tickangle": 0}
+    if unit.startswith("probability"):
+        axis["tickformat"] = ".3~%"
+    if unit == "probability" and width > 0.6:  # no tick beyond what a probability can be
+        axis["tickvals"] = [0, 0.5, 1]
+    return axis

@@ -30,7 +30,7 @@ def workbook(study: Study, review: Review) -> bytes:
             for one in threshold.decisions(study, settings)
         )
     if study.scored:
-        checked = calibration.calibrations(study, study.positive) if study.classifies else calibration.residuals(study)
+        checked = calibration.score_bands(study, study.positive)
         sheets["Calibration"] = pd.DataFrame(
             {
                 "model": one.letter,

@@ -96,7 +96,8 @@ def _record_rows(study: Study, review: Review, made: Made) -> list[Row]:
         [one.role.capitalize().replace(" a", " A").replace(" b", " B"), one.name, one.sha256 or "in the table"]
         for one in review.inputs
     ]
-    inputs += [["Reference", "second file", settings.reference.file_sha256]] * bool(settings.reference.file_sha256)
+    if settings.reference.file_sha256:
+        inputs.append(["Reference", "second file", settings.reference.file_sha256])
     facts = {
         "Target": choices.target,
         "Id": choices.id or "the row's position",

@@ -12,7 +12,7 @@ from core.loss import diagnosis, ranking
 from core.shapley import cases
 from core.shapley.cases import Question
 from ui import explanations, session, tables
-from ui.blocks import Text
+from ui.blocks import Row, Text
 from ui.explanations import View
 from ui.loading import Loaded
 from ui.text import md
@@ -58,25 +58,20 @@ def case_picker(loaded: Loaded) -> tuple[int, str]:
     return row, f"Number {place + 1:,} of {len(rows):,} in the ranking."
 
 
-def show_waterfalls(loaded: Loaded, question: Question, row: int, key: str, most: int = 9) -> list[View]:
+def show_waterfalls(loaded: Loaded, question: Question, row: int, key: str, brief: bool = False) -> list[View]:
     """A model that is slow to explain gets a rough estimate first."""
     study, settings, place = loaded.study, loaded.settings, st.empty()
     slow = any(scorer.rows and isinstance(scorer.rows.model.structure(), str) for scorer in study.explainable)
     for asked in [replace(question, precision=_ROUGH)] * slow + [question]:
-        views = with_progress(
-            "Working out the Shapley values…", explanations.case_views, study, asked, row, settings, most
-        )
+        arguments = study, asked, row, settings, 7 if brief else 9
+        views = with_progress("Working out the Shapley values…", explanations.case_views, *arguments)
         charts = explanations.side_by_side(views)
-        beside = [[tables.waterfall_table(views[0].fall)]] if len(views) == 1 else []
+        if len(views) == 1:
+            charts.append([tables.waterfall_table(views[0].fall)])
+        sentences: Row = [[Text(view.sentence)] for view in views]
         with place.container():
-            show(
-                [
-                    [[Text(view.sentence, "answer" if len(views) == 1 else "text")] for view in views],
-                    [*charts, *beside],
-                    explanations.methods(views),
-                ],
-                f"{key} {asked.precision}",
-            )
+            rows = [charts, sentences] if brief else [sentences, charts]
+            show([*rows, explanations.methods(views)], f"{key} {asked.precision}")
     return views
 
 
@@ -88,17 +83,8 @@ def show_disagreement(loaded: Loaded, row: int, views: list[View]) -> None:
         )
         return
     gap = cases.difference(first.found, second.found)
-    fall, chart = explanations.gap_row(
-        gap, explanations.values_of(loaded.study, row, gap), loaded.settings, first.quantity
-    )
-    most = f" They differ most over {fall.named[0].label} ({fall.change(fall.named[0].amount)})." if fall.named else ""
-    show(
-        [
-            [[Text(f"B's {first.quantity} minus A's is {fall.change(fall.prediction)}.{most}")]],
-            [*chart, [tables.waterfall_table(fall)]],
-        ],
-        "gap",
-    )
+    values = explanations.values_of(loaded.study, row, gap)
+    show(explanations.gap_rows(gap, values, loaded.settings, first.quantity), "gap")
 
 
 def show_diagnosis(loaded: Loaded, row: int) -> None:
@@ -118,7 +104,7 @@ def show_diagnosis(loaded: Loaded, row: int) -> None:
     show([[[Text(label)], [Text(novelty)]]], "evidence")
     if study.explainable and "loss" in cases.scales(study):
         say("Which values made the model so sure? These waterfalls split the row's loss.")
-        show_waterfalls(loaded, Question.of("loss", 0, loaded.settings), row, "loss", 7)
+        show_waterfalls(loaded, Question.of("loss", 0, loaded.settings), row, "loss", brief=True)
     near = found.neighbours[:10]
     say("The most similar rows. Click one to open it.")
     similar = (
@@ -139,7 +125,7 @@ def show_diagnosis(loaded: Loaded, row: int) -> None:
 
 
 def show_what_if(loaded: Loaded, row: int, output: int) -> None:
-    study, changes = loaded.study, {}
+    study, changes = loaded.study, dict[str, object]()
     with st.container(horizontal=True):
         for name in st.multiselect(
             "Change the value of", study.features, study.features[:1], key=loaded.key("edited"), width=320
@@ -155,17 +141,10 @@ def show_what_if(loaded: Loaded, row: int, output: int) -> None:
                 options = list(
                     dict.fromkeys([text_of(value), *map(text_of, column.head(5000).dropna().unique()[:200])])
                 )
-                changes[name] = (
-                    st.selectbox(
-                        md(name),
-                        options,
-                        format_func=lambda text: text or "(missing)",
-                        accept_new_options=True,
-                        key=key,
-                        width=200,
-                    )
-                    or None
+                picked = st.selectbox(
+                    md(name), options, 0, lambda text: text or "(missing)", key, accept_new_options=True, width=200
                 )
+                changes[name] = picked or None
     level = words.probability if study.classifies else words.number
     about = f"probability of {study.classes[output]}" if study.classifies else "prediction"
     for scorer, after in zip(study.explainable, diagnosis.what_if(study, row, changes)):

@@ -2,6 +2,7 @@
 
 import pandas as pd
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from core import words
 from core.data.export import beside
@@ -39,11 +40,10 @@ def _readable(study: Study, ranked: Ranking, part: slice, chosen: int) -> pd.Dat
     return beside(pd.DataFrame(columns), study.table[others[:_MOST_FEATURES]].take(rows))
 
 
-def ranking_page(loaded: Loaded, ranked: Ranking, view: str) -> int:
-    """Show the table and its pager, and return the chosen row. `view` changes whenever the rows do."""
-    state, place = st.session_state, st.empty()
-    pages = -(-len(ranked.rows) // PAGE_ROWS)
-    start = PAGE_ROWS * (st.pagination(pages, key=loaded.key(f"page {view}")) - 1) if pages > 1 else 0
+def ranking_page(loaded: Loaded, ranked: Ranking, view: str, place: DeltaGenerator) -> int:
+    """Show the pager here and the table in `place`, and return the chosen row. `view` changes whenever the rows do."""
+    state, pages = st.session_state, -(-len(ranked.rows) // PAGE_ROWS)
+    start = PAGE_ROWS * (st.pagination(pages, max_visible_pages=3, key=loaded.key(f"page {view}")) - 1) if pages > 1 else 0
     part, key, case_key = slice(start, start + PAGE_ROWS), loaded.key(f"ranking {view} {start}"), loaded.key("case")
     rows = ranked.rows[part]
     if state.get(case_key) not in rows:

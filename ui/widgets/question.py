@@ -1,10 +1,12 @@
 """Choosing what is explained: the scale, the class, the reference rows and the players."""
 
+from dataclasses import replace
+
 import streamlit as st
 
 from core.files import File
 from core.settings import Reference
-from core.shapley.cases import Question, scales
+from core.shapley.cases import Question, first_question, scales
 from ui.loading import Loaded
 from ui.text import md
 from ui.widgets.selection import condition_picker
@@ -23,23 +25,26 @@ _REFERENCES = {
 }
 
 
-def class_picker(loaded: Loaded, name: str = "class") -> int:
+def class_picker(loaded: Loaded, first: int | None = None) -> int:
     study = loaded.study
+    first = study.positive if first is None else first
     if not study.classifies:
         return 0
     return st.selectbox(
         "Class",
         range(len(study.classes)),
-        study.positive,
+        first,
         study.classes.__getitem__,
-        loaded.key(name),
+        loaded.key(f"class {first}"),
         width=160,
         persist_state="session",
     )
 
 
-def question_picker(loaded: Loaded, name: str, labelled: bool = True) -> Question:
-    offered = scales(loaded.study, labelled)
+def question_picker(loaded: Loaded, name: str, row: int | None = None) -> Question:
+    """For one row or, without one, for a group."""
+    study = loaded.study
+    offered = scales(study, row is None or study.label_of(row) is not None)
     key = loaded.key(f"{name} scale {len(offered)}")
     scale = st.segmented_control(
         "Scale",
@@ -51,9 +56,29 @@ def question_picker(loaded: Loaded, name: str, labelled: bool = True) -> Questio
         key=key,
         persist_state="session",
     )
-    output = 0 if scale == "loss" else class_picker(loaded)
+    first = None if row is None else first_question(study, loaded.settings, row).output
+    output = 0 if scale == "loss" else class_picker(loaded, first)
     game_options(loaded)
     return Question.of(str(scale), output, loaded.settings)
+
+
+def refined(loaded: Loaded, question: Question, subject: object) -> Question:
+    """The question at the precision that `refine_button` has reached for this subject."""
+    return replace(question, precision=st.session_state.get(_refined_key(loaded, question, subject), question.precision))
+
+
+def refine_button(loaded: Loaded, question: Question, subject: object) -> None:
+    st.button(
+        "Refine",
+        help="Sample more, for whiskers a third as long.",
+        on_click=st.session_state.update,
+        args=({_refined_key(loaded, question, subject): question.precision / 3},),
+        disabled=question.precision < 5e-4,
+    )
+
+
+def _refined_key(loaded: Loaded, question: Question, subject: object) -> str:
+    return loaded.key(f"refined {hash((replace(question, precision=0), subject))}")
 
 
 def game_options(loaded: Loaded) -> None:
@@ -76,7 +101,8 @@ def _reference(loaded: Loaded) -> None:
     kind = st.radio("Compare with", kinds, kinds.index(now.kind) if now.kind in kinds else 0, _REFERENCES.__getitem__)
     chosen: Reference | None = None
     if kind == "condition":
-        chosen = (condition := condition_picker(loaded, "reference")) and Reference(kind, condition)
+        if condition := condition_picker(loaded, "reference"):
+            chosen = Reference(kind, condition)
     elif kind == "file":
         if upload := st.file_uploader("Reference table"):
             chosen = Reference(kind, file_sha256=study.add_reference(File(upload.name, upload.getvalue())))

@@ -11,6 +11,14 @@ from ui.text import md
 from ui.widgets.showing import say
 
 _LISTED_VALUES = 200
+_OUTCOME_WORDS = {
+    "Predicted too high": "the rows that {} predicts too high",
+    "Predicted too low": "the rows that {} predicts too low",
+    "Flagged": "the rows that {} flags",
+    "Correct": "the rows that {} gets right",
+    "Decisions differ": "the rows on which the decisions differ",
+    "No label": "the rows without a label",
+}
 
 
 @remembered(16)
@@ -83,7 +91,7 @@ def row_filter(loaded: Loaded, name: str, outcome: str | None = None) -> tuple[S
             "Of model", ["A", "B"], key=loaded.key(f"{name} letter"), width=90, persist_state="session"
         )
     condition = condition_picker(loaded, name)
-    parts = [f"{letter}'s {outcome.lower()}" if outcome else "all rows"]
+    parts = [_OUTCOME_WORDS.get(outcome, "{}'s " + outcome.lower()).format(letter) if outcome else "all rows"]
     parts += [f"of the class {study.classes[label]}"] if label is not None else []
     parts += [f"where {condition}"] if condition else []
     return Selection(label, outcome, letter, (condition,) if condition else ()), " ".join(parts)

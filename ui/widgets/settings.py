@@ -33,7 +33,7 @@ def threshold_control(loaded: Loaded) -> None:
         None,
         step=5.0,
         format="%g",
-        placeholder="Model's own rule",
+        placeholder="Own rule",
         help=f"On every page, a row is flagged as {md(study.classes[study.positive])} from this probability up. "
         "Left empty, each model decides by itself, usually for the most probable class. Log loss does not depend on it.",
         **saved(

@@ -29,7 +29,7 @@ class _Part:
         rows = estimators.transform(self.steps, rows)
         rows = self.flat.prepare(rows) if self.flat.prepare else rows
         sparse = hasattr(rows, "tocsc")
-        matrix = rows.tocsc()[:, self.used] if sparse else np.asarray(rows, float)[:, self.used]
+        matrix: Any = rows.tocsc()[:, self.used] if sparse else np.asarray(rows, float)[:, self.used]
         if self.fold is not None:
             matrix = matrix @ self.fold
         if sparse:

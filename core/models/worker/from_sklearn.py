@@ -121,7 +121,7 @@ def _histogram_boosting(model: Any) -> Flat:
                 margin,
                 nodes["is_categorical"] * CATEGORICAL,
             )
-            for node in np.flatnonzero(nodes["is_categorical"]):
+            for node in np.flatnonzero(nodes["is_categorical"]).tolist():
                 tree.left_categories[node] = members_of(predictor.raw_left_cat_bitsets[nodes["bitset_idx"][node]])
             flat.trees.append(tree)
     if getattr(model, "_preprocessor", None) is not None:
