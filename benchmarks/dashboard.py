@@ -53,7 +53,7 @@ def upload(tab, paths):
 def clicks(tab, reading_seconds):
     """Each time runs from the browser's own event to the end of the page's script, with the charts drawn."""
     tab.page.evaluate(
-        "for (const kind of ['mouseup', 'keydown']) addEventListener(kind, () => window.acted = Date.now(), true)"
+        "for (const kind of ['pointerup', 'keydown']) addEventListener(kind, () => window.acted = Date.now(), true)"
     )
 
     def timed(action, *arguments):

@@ -109,7 +109,7 @@ class Study:
         choices = self.choices
         reserved = [*filter(None, (choices.target, choices.id, choices.weight)), *score_names(sources)]
         matched = match_columns(source, list(self.table.columns), reserved, dict(choices.mapping))
-        return Scorer(letter, source, Rows.of(source, self.table, matched), matched)
+        return Scorer(letter, source, _rows(self.table, source, tuple(matched)), matched)
 
     def _score_numbers(self) -> None:
         for scorer in self.scorers:
@@ -261,6 +261,12 @@ class Study:
         if not len(found):
             raise InputError(f"No row has the id {wanted}.")
         return int(found[0])
+
+
+@remembered(2)
+def _rows(table: pd.DataFrame, model: Model, matched: tuple[str | None, ...]) -> Rows:
+    """Kept with the table, so that another target or a second model does not make this one predict again."""
+    return Rows.of(model, table, matched)
 
 
 def score_names(sources: Sequence[Source]) -> list[str]:

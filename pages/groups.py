@@ -3,7 +3,7 @@ from dataclasses import replace
 import streamlit as st
 
 from core import words
-from core.loss.ranking import Selection
+from core.loss.ranking import Selection, missed
 from core.shapley import cases
 from core.shapley.waterfall import method_text
 from ui import explanations, session, story
@@ -19,7 +19,7 @@ with study_page("What do these rows have in common?") as loaded:
         stop_with(story.NO_MODEL)
     answer = st.container()
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        selection, about = row_filter(loaded, "groups", "False negatives" if study.classifies else "Predicted too low")
+        selection, about = row_filter(loaded, "groups", missed(study))
     with st.container(horizontal=True, vertical_alignment="bottom"):
         question = replace(question_picker(loaded, "groups"), precision=cases.GROUP_PRECISION)
         if st.button("See these rows", disabled=not study.scored):
@@ -39,7 +39,8 @@ with study_page("What do these rows have in common?") as loaded:
         st.subheader("Which features make the gap between A and B?", anchor=False)
         only_these = st.toggle("Only for this group, instead of all rows", disabled=not count) and count
         rows = selection if only_these else Selection()
-        gap = with_progress("Splitting the gap…", cases.explain_gap, study, settings, rows)
+        asked = refined(loaded, cases.Question.of("loss", 0, settings, cases.GROUP_PRECISION), ("gap", rows))
+        gap = with_progress("Splitting the gap…", cases.explain_gap, study, settings, rows, asked.precision)
         show(explanations.gap_rows(gap, {}, settings, study.loss_name), "gap")
         say(
             "The baseline gap is how much more B would lose on rows drawn at random, which is large for an "
@@ -47,3 +48,5 @@ with study_page("What do these rows have in common?") as loaded:
             f"are features that A makes better use of. {method_text(gap, settings.reference)}",
             "note",
         )
+        if not gap.exact:
+            refine_button(loaded, asked, ("gap", rows))

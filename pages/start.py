@@ -6,12 +6,13 @@ import sample_data
 from core.loss.comparison import compare
 from core.loss.verdict import cautions, verdict
 from core.models.process import keep_spares
+from core.shapley.warm import warm_in_background
 from ui import session
 from ui.blocks import notes
 from ui.frame import page
 from ui.loading import Draft
 from ui.widgets import uploading
-from ui.widgets.showing import say, show
+from ui.widgets.showing import fetch_chart_library, say, show
 
 with page("Lossfall") as loaded:
     say(
@@ -55,3 +56,6 @@ with page("Lossfall") as loaded:
         show([[[uploading.loaded_table(loaded)]], notes(*cautions(loaded.study))], "loaded")
         with st.expander("The first rows, as they were read"):
             st.dataframe(loaded.study.table.iloc[:8, :60], hide_index=True, placeholder="")
+    else:
+        fetch_chart_library()
+        warm_in_background()

@@ -2,8 +2,6 @@
 
 import contextlib
 import itertools
-import threading
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -14,12 +12,12 @@ import sample_data
 from core.errors import InputError
 from core.files import File
 from core.job import Job, Opener, Reading
-from core.loss import calibration, ranking, segments, threshold
 from core.review.document import Review
 from core.review.store import StoredReview
 from core.settings import Settings
 from core.study import Choices, Source, Study, propose
 from core.work import Progress, silent
+from ui.ahead import work_ahead
 
 _serials = itertools.count()
 
@@ -36,7 +34,7 @@ class Loaded:
     @classmethod
     def of(cls, job: Job, study: Study, owner: str, demo: str | None = None) -> "Loaded":
         loaded = cls(job, study, demo, StoredReview(owner, job), sample_data.prepared_review(demo, job, study))
-        threading.Thread(target=_work_ahead, args=(loaded,), daemon=True).start()
+        work_ahead(loaded)
         return loaded
 
     @property
@@ -127,27 +125,3 @@ def open_draft(
     if draft.choices.target is None:
         raise InputError("Choose the target: the column that holds the true outcome.")
     return Loaded.of(job, Study(table, sources, draft.choices, progress), owner, draft.demo)
-
-
-def _work_ahead(loaded: Loaded) -> None:
-    """While the user reads the verdict, prepare what the next pages need."""
-    time.sleep(1.5)
-    from core.shapley import cases
-    from core.shapley.warm import warm_in_background
-
-    study = loaded.study
-    warm_in_background()
-    with contextlib.suppress(InputError):  # the page that needs it will say so
-        settings = loaded.settings
-        first = int(ranking.order(study, ranking.sort_keys(study)[0])[0]) if study.scored else 0
-        for scorer in study.explainable:
-            if scorer.rows and not isinstance(scorer.rows.model.structure(), str):
-                cases.explain_case(
-                    study, scorer, cases.first_question(study, settings, first), first
-                )
-        if study.classifies:
-            threshold.decisions(study, settings)
-            calibration.calibrations(study, study.positive)
-            calibration.auc_difference(study, study.positive)
-        if study.scored:
-            segments.weak_segments(study)

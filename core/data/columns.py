@@ -120,7 +120,7 @@ def typed_inputs(
                 unseen[name] = new
         else:
             columns[name] = _CONVERTERS[need["kind"]](table[name])
-    return pd.DataFrame(columns, copy=False).reset_index(drop=True), unseen
+    return pd.DataFrame({name: column.values for name, column in columns.items()}, copy=False), unseen
 
 
 def _recoded(column: pd.Series, codes: np.ndarray, values: list[Any]) -> pd.Series:

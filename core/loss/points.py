@@ -8,7 +8,7 @@ from core.data.values import text_of
 from core.study import Scorer, Study
 from core.work import remembered
 
-_CELLS = 80
+_CELLS = 40
 
 
 @dataclass(frozen=True)

@@ -40,6 +40,10 @@ def outcomes(study: Study) -> list[str]:
     return found + ["No label"] * (len(study.labelled) < len(study.table))
 
 
+def missed(study: Study) -> str:
+    return "False negatives" if study.classifies else "Predicted too low"
+
+
 @remembered(4)
 def selected(study: Study, selection: Selection, threshold: float | None) -> np.ndarray:
     """For every row of the table, whether it is selected."""

@@ -13,7 +13,8 @@ _ROUNDING_NOISE = 1e-12
 
 
 def _sigmoid(values: np.ndarray) -> np.ndarray:
-    result = np.exp(-values)
+    result = np.negative(values, dtype=float)
+    np.exp(result, out=result)
     result += 1
     return np.reciprocal(result, out=result)
 
@@ -66,9 +67,9 @@ def evaluate(link: Link, margins: np.ndarray, invert_target: Inverse) -> np.ndar
 
 
 def select(link: Link, index: int) -> Link:
-    """The link to one output. The positive class of a binary model needs no complement."""
+    """The link to one output. The positive class of a binary model needs no complement, nor its rounding."""
     if link["op"] == "complement" and index == 1:
-        return link["of"]
+        return link["of"]["of"] if link["of"]["op"] == "float32" else link["of"]
     return {"op": "column", "of": link, "index": index}
 
 

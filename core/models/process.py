@@ -12,7 +12,7 @@ from typing import Any
 from core.errors import InputError, VersionMismatch, WorkerError
 
 _SCRIPT = Path(__file__).parent / "worker" / "__main__.py"
-_SPARE_IMPORTS = ("sklearn.ensemble", "sklearn.compose", "xgboost", "lightgbm")
+_SPARE_IMPORTS = ("sklearn.ensemble", "sklearn.compose")  # XGBoost and LightGBM import most of these too
 _spares: list["Worker"] = []
 _spares_lock = threading.Lock()
 

@@ -113,20 +113,10 @@ class AdditiveGame:
         def add(part: tuple[Grove, np.ndarray, np.ndarray], rows: slice, shares: np.ndarray) -> np.ndarray:
             grove, player, value = part
             # A bigger block needs fewer look-ups and a bigger table, which pays only with enough rows.
-            bits = int(np.clip(np.log2(shares.shape[1] + len(weights) / 4) - 5.5, 4, _MOST_BLOCK_BITS))
+            bits = int(np.clip(np.log2(rows.stop - rows.start + len(weights) / 4) - 5.5, 4, _MOST_BLOCK_BITS))
             decisions = decide(grove, cases, rows), decide(grove, self.reference, everyone)
-            add_shares(
-                grove.nodes,
-                grove.shape,
-                player,
-                value,
-                *decisions,
-                weights,
-                self._gains(grove),
-                bits,
-                pair_rows,
-                shares,
-            )
+            gain, target = self._gains(grove), (shares, rows.start, rows.stop)
+            add_shares(grove.nodes, grove.shape, player, value, *decisions, weights, gain, bits, pair_rows, target)
             return shares
 
         total = np.zeros((outputs, count))
@@ -140,12 +130,10 @@ class AdditiveGame:
         parts = spans(count, -(-count // (2 * max(1, count // (2 * max(ROWS_AT_ONCE, len(weights)))))))
 
         def fill(index: int) -> None:
-            shares = np.zeros((outputs, parts[index].stop - parts[index].start))
             for done, grove in enumerate(groves, 1):
-                add(grove, parts[index], shares)
+                add(grove, parts[index], total)
                 if index % 2 == 0:
                     part_of(progress, index // 2, (len(parts) + 1) // 2)(done / len(groves))
-            total[:, parts[index]] = shares
 
         list(in_parallel(fill, range(len(parts))))
         return total

@@ -212,12 +212,14 @@ def difference(first: Explanation, second: Explanation) -> Explanation:
     )
 
 
-def explain_gap(study: Study, settings: Settings, selection: Selection, progress: Progress = silent) -> Explanation:
+def explain_gap(
+    study: Study, settings: Settings, selection: Selection, precision: float, progress: Progress = silent
+) -> Explanation:
     """B's mean loss minus A's, split by feature."""
     found = []
     for index, scorer in enumerate(study.explainable):
         # Different draws for the two keep their errors independent, as `difference` assumes.
-        question = Question.of("loss", 0, replace(settings, seed=settings.seed + index), GROUP_PRECISION / 2)
+        question = Question.of("loss", 0, replace(settings, seed=settings.seed + index), precision)
         found.append(
             explain_group(study, scorer, question, selection, settings.threshold, progress=part_of(progress, index, 2))
         )

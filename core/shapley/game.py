@@ -132,10 +132,10 @@ class Game:
         return probes[1:] - probes[0]
 
     def additive(self, direction: np.ndarray, weights: np.ndarray) -> AdditiveGame:
+        """Its players are all the named ones, active or not, so that a large result needs no second copy."""
         assert self.structure
-        return AdditiveGame(
-            self.structure, direction, self.players.of_source, self.size, self.reference.encoded(), weights
-        )
+        seats, count = np.append(self.players.active, 0)[self.players.of_source], max(1, len(self.players.names))
+        return AdditiveGame(self.structure, direction, seats, count, self.reference.encoded(), weights)
 
     @cached_property
     def unit(self) -> str:

@@ -10,11 +10,11 @@ from core.data.rows import Rows
 from core.errors import InputError, WorkerError
 from core.shapley.coalitions import members
 from core.shapley.game import Game
-from core.shapley.kernels.hybrids import add_path_steps, add_synergies, sum_subsets
+from core.shapley.kernels.hybrids import add_path_steps, add_synergies, sum_subsets, weighted_sums
 from core.shapley.margins import decide, decisions_of, linear_columns, margins
 from core.work import Progress, in_parallel, remembered, silent, spans
 
-_CELLS_AT_ONCE = 1 << 17  # a part stays in the processor's cache
+_CELLS_AT_ONCE = 1 << 18  # a part stays in the processor's cache
 _CALLS_AT_ONCE = 1 << 16
 _CHECKED_ROWS = 128
 
@@ -45,7 +45,7 @@ def worth_of_coalitions(game: Game, case: Rows, label: Any, progress: Progress =
             return own_payoffs(game, case.inputs, np.zeros(len(second), int), second, from_case, label)
 
     def part(rows: slice) -> np.ndarray:
-        return np.einsum("cr,r->c", payoffs(rows).reshape(coalitions, -1), game.weights[rows])
+        return weighted_sums(np.ascontiguousarray(payoffs(rows), float), game.weights[rows])
 
     return sum(in_parallel(part, spans(count, at_once // coalitions), progress), np.zeros(coalitions))
 

@@ -71,7 +71,7 @@ def solve_interactions(
     elif game.size > MOST_SAMPLED_PLAYERS:
         raise InputError(f"Interactions of this model are estimated, for at most {MOST_SAMPLED_PLAYERS} players.")
     else:
-        pairs = np.array(list(combinations(range(game.size), 2)), int).reshape(-1, 2)
+        pairs = np.array(list(combinations(game.players.active, 2)), int).reshape(-1, 2)
         each = [(cases.take(np.array([row])), labels[row], part_of(progress, row, count)) for row in range(count)]
         if can_enumerate(game, method):
             values = np.array([interaction_indices(worth_of_coalitions(game, *case)) for case in each])
@@ -79,4 +79,4 @@ def solve_interactions(
             found = [estimate_interactions(game, case, label, budget, step) for case, label, step in each]
             values, errors = np.array([one.values for one in found]), np.array([one.stderr for one in found])
     stderr = np.zeros(values.shape) if errors is None else errors
-    return Interactions(game.players.names, game.players.active[pairs], values, stderr, errors is None, game.unit)
+    return Interactions(game.players.names, pairs, values, stderr, errors is None, game.unit)

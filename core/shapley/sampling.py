@@ -16,7 +16,7 @@ from core.work import Progress, in_parallel, remembered, silent, spans
 
 REPLICATES = 32  # independent estimates, whose spread is the standard error
 _STEPS_AT_ONCE = 1 << 16
-_MOST_CONTROL_WORK = 2e8  # reference rows × nodes / 10, past which more samples are the cheaper way
+_MOST_CONTROL_WORK = 4e7  # reference rows × nodes / 10, past which more samples are the cheaper way
 
 # From each pair's case, reference row and ranks to its contribution to each estimate.
 Measure = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
@@ -188,7 +188,8 @@ def _control(game: Game, case: Rows, label: Any) -> _Control | None:
     reach = np.maximum(np.abs(np.einsum("m,mr->r", direction, own - others)) / 2, spread / 4)
     step = direction[:, None] * reach
     slopes = np.nan_to_num((game.payoff(middles + step, label) - game.payoff(middles - step, label)) / (2 * reach))
-    return _Control(direction, slopes, game.additive(direction, game.weights * slopes).shapley(case.encoded(), 1)[:, 0])
+    values = game.additive(direction, game.weights * slopes).shapley(case.encoded(), 1)
+    return _Control(direction, slopes, values[game.players.active, 0])
 
 
 def estimate_interactions(game: Game, case: Rows, label: Any, budget: Budget, progress: Progress = silent) -> Estimate:

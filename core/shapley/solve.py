@@ -114,7 +114,7 @@ def _result(
     names = game.players.names
 
     def for_all(found: np.ndarray) -> np.ndarray:
-        if game.size == len(names):
+        if found.shape[1] == len(names):
             return found
         whole = np.zeros((len(names), len(found)))
         whole[game.players.active] = found.T

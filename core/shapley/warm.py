@@ -4,6 +4,7 @@ import subprocess
 import sys
 import threading
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 
@@ -42,8 +43,17 @@ def compile_kernels(part: int | None = None) -> None:
         )
         hybrids.add_synergies(grove.nodes, grove.leaves, player, decisions_of(went_left, 0), went_left, 0, lattice)
         hybrids.sum_subsets(lattice.ravel(), 1)
+        hybrids.weighted_sums(lattice.ravel(), np.ones(1))
     if part != 0:
         game.shapley(columns, 64)
+
+
+def _on_disk() -> bool:
+    """Whether the kernel that is compiled last has been, by this Python."""
+    from core.shapley.kernels import tables
+
+    saved = Path(tables.add_shares.stats.cache_path).glob("tables.add_shares-*.py{}{}.nbi".format(*sys.version_info))
+    return any(path.stat().st_mtime > Path(tables.__file__).stat().st_mtime for path in saved)
 
 
 @cache
@@ -52,8 +62,9 @@ def warm_in_background() -> None:
 
     def warm() -> None:
         for part in (0, 1):
-            code = f"from core.shapley.warm import compile_kernels; compile_kernels({part})"
-            subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, check=False)
+            if not _on_disk():
+                code = f"from core.shapley.warm import compile_kernels; compile_kernels({part})"
+                subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, check=False)
             compile_kernels(part)
 
     threading.Thread(target=warm, daemon=True).start()

@@ -11,7 +11,7 @@ from core.settings import Names
 from core.shapley.drivers import Drivers, Pairs
 from ui.figures.style import MODEL, NEUTRAL, VALUE_SCALE, figure, listed, marker, safe, titled, upright, whiskers
 
-_SHOWN, _DOTS = 12, 400
+_SHOWN, _DOTS, _DEPENDENCE_DOTS = 12, 90, 400  # a browser takes a third of a second for a thousand dots
 
 
 def mean_sizes(found: Drivers, letter: str, names: Names) -> go.Figure:
@@ -35,9 +35,14 @@ def mean_sizes(found: Drivers, letter: str, names: Names) -> go.Figure:
     )
 
 
+def _spread(values: np.ndarray, most: int) -> np.ndarray:
+    """Evenly spaced ranks, with both extremes."""
+    return np.argsort(values)[np.unique(np.linspace(0, len(values) - 1, most).astype(int))]
+
+
 def _swarm(values: np.ndarray) -> np.ndarray:
     """Offsets that pile up where the values are dense."""
-    cell = ((values - values.min()) / (np.ptp(values) or 1) * 60).astype(int)
+    cell = ((values - values.min()) / (np.ptp(values) or 1) * 30).astype(int)
     place = pd.Series(cell).groupby(cell).cumcount().to_numpy()
     return (place + 1) // 2 * np.where(place % 2, 1, -1) * 0.75 / max(place.max(), 8)
 
@@ -47,7 +52,7 @@ def beeswarm(found: Drivers, table: pd.DataFrame, ids: list[str], names: Names) 
     top, traces = found.order[:_SHOWN], []
     for place, index in enumerate(top):
         name, effects = found.explanation.features[index], found.explanation.values[:, index]
-        some = np.argsort(effects)[np.unique(np.linspace(0, len(effects) - 1, _DOTS).astype(int))]
+        some = _spread(effects, _DOTS)
         style: dict = {"size": 5, "color": NEUTRAL}
         if name in table and is_numeric(table[name]):
             style = {"size": 5, "color": table[name].rank(pct=True).to_numpy()[some], "coloraxis": "coloraxis"}
@@ -92,12 +97,13 @@ def dependence(found: Drivers, column: pd.Series, letter: str, names: Names) -> 
             for each in bins.conditions
         ]
         axis |= {"tickvals": list(range(len(labels))), "ticktext": [safe(label, 20) for label in labels]}
+    some = _spread(effects, _DEPENDENCE_DOTS)
     dots = go.Scatter(
-        x=x,
-        y=effects,
+        x=x[some],
+        y=effects[some],
         mode="markers",
         marker=marker(letter, 5, opacity=0.6),
-        customdata=found.rows.tolist(),
+        customdata=found.rows[some].tolist(),
         hoverinfo="y",
     )
     return figure([dots], axis, titled(f"Effect, in {found.explanation.unit}", zeroline=True))

@@ -68,11 +68,13 @@ def refined(loaded: Loaded, question: Question, subject: object) -> Question:
 
 
 def refine_button(loaded: Loaded, question: Question, subject: object) -> None:
+    key = _refined_key(loaded, question, subject)
     st.button(
         "Refine",
+        key=f"button {key}",
         help="Sample more, for whiskers a third as long.",
         on_click=st.session_state.update,
-        args=({_refined_key(loaded, question, subject): question.precision / 3},),
+        args=({key: question.precision / 3},),
         disabled=question.precision < 5e-4,
     )
 

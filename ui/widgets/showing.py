@@ -22,6 +22,11 @@ def stop_with(text: str) -> NoReturn:
     st.stop()
 
 
+def fetch_chart_library() -> None:
+    """An unseen chart makes the browser load Plotly now, while the user is still choosing files."""
+    st.plotly_chart(go.Figure(go.Scatter(), {"height": 10}), config=_CHART, key="unseen")
+
+
 def show_block(block: Block, key: str) -> None:
     if isinstance(block, Text):
         say(block.text, block.kind)

@@ -123,6 +123,10 @@ def _refuse_unfitted(model: Any) -> None:
         raise InputError("The model has not been fitted. Call fit before saving it.")
 
 
+def libraries_of(model: Any) -> set[str]:
+    return {estimators.library(part) for part in _parts(model)}
+
+
 def _parts(model: Any) -> Iterator[Any]:
     """Every object that the model holds, at any depth."""
     seen, waiting = {}, [model]

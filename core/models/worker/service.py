@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -19,12 +18,13 @@ from core.models.worker.flat import Unsupported
 
 Columns = dict[str, np.ndarray]
 _ROWS_A_THREAD = 4096
-_THREADED_LIBRARIES = ("xgboost", "lightgbm", "catboost", "onnxruntime")
+_THREADED_LIBRARIES = {"xgboost", "lightgbm", "catboost", "onnxruntime"}
 
 
 class Service:
     def load(self, content: np.ndarray, allow_pickle: bool, trust: list[str], max_bytes: int) -> dict[str, Any]:
         self.model, file_format = loading.load(content.tobytes(), allow_pickle, trust, max_bytes)
+        self.libraries = loading.libraries_of(self.model)
         self.names, self.width = inputs.columns_of(self.model)
         self.needs = inputs.needs_of(self.model, self.width)
         self.classes = estimators.classes_of(self.model)
@@ -39,7 +39,7 @@ class Service:
             "classes": self.classes,
             "numbered_classes": estimators.has_numbered_classes(self.model),
             "has_probabilities": self.has_probabilities,
-            "versions": versions.in_use(),
+            "versions": versions.in_use(self.libraries),
         }
 
     def predict(self, table: list[dict], wanted: list[str]) -> dict[str, Any]:
@@ -80,7 +80,7 @@ class Service:
     def _predict(self, columns: Columns, wanted: list[str]) -> dict[str, Any]:
         count = len(next(iter(columns.values())))
         # Fixed parts, each summed by one thread, give the same digits on any core count.
-        step = count if any(name in sys.modules for name in _THREADED_LIBRARIES) else _ROWS_A_THREAD
+        step = count if self.libraries & _THREADED_LIBRARIES else _ROWS_A_THREAD
 
         def predict_part(start: int) -> dict[str, Any]:
             rows = self._model_input({name: values[start : start + step] for name, values in columns.items()})

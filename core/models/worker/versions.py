@@ -14,8 +14,8 @@ _SKLEARN = re.compile(rb"_sklearn_version.{1,200}?(\d\.\d{1,2}(?:\.\d{1,2})?(?:\
 _XGBOOST = re.compile(rb"\x07version\[#L\x00{7}\x03i(.)i(.)i(.)", re.DOTALL)
 
 
-def in_use() -> dict[str, str]:
-    found = {name: sys.modules[name].__version__ for name in _LIBRARIES if name in sys.modules}
+def in_use(libraries: set[str]) -> dict[str, str]:
+    found = {name: sys.modules[name].__version__ for name in _LIBRARIES if name in {"numpy", "pandas", *libraries}}
     named = {name.replace("sklearn", "scikit-learn"): version for name, version in found.items()}
     return {"python": platform.python_version(), **named}
 

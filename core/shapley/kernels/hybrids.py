@@ -111,9 +111,29 @@ def add_synergies(
 @kernel
 def sum_subsets(values: np.ndarray, run: int) -> None:
     """Turn synergies into coalition values, in place. Each coalition holds `run` numbers in a row."""
-    while run < len(values):
-        for start in range(0, len(values), 2 * run):
-            without, within = values[start : start + run], values[start + run : start + 2 * run]
+    while 4 * run <= len(values):  # two players at a time, which halves the passes through memory
+        for start in range(0, len(values), 4 * run):
+            neither, one = values[start : start + run], values[start + run : start + 2 * run]
+            other, both = values[start + 2 * run : start + 3 * run], values[start + 3 * run : start + 4 * run]
             for index in range(run):
-                within[index] += without[index]
-        run *= 2
+                with_one = neither[index] + one[index]
+                both[index] += with_one + other[index]
+                other[index] += neither[index]
+                one[index] = with_one
+        run *= 4
+    if run < len(values):
+        for index in range(run):
+            values[run + index] += values[index]
+
+
+@kernel
+def weighted_sums(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Of each run of as many values as there are weights. NumPy is slow on such short runs."""
+    run = uint64(len(weights))
+    sums = np.empty(len(values) // len(weights))
+    for index in range(uint64(len(sums))):
+        total = 0.0
+        for column in range(run):
+            total += values[index * run + column] * weights[column]
+        sums[index] = total
+    return sums

@@ -189,8 +189,9 @@ def _block_table(
 
 @kernel
 def _add_table(
-    table: np.ndarray, keys: np.ndarray, scale: float, seats: np.ndarray, pair_rows: np.ndarray, shares: np.ndarray
+    table: np.ndarray, keys: np.ndarray, scale: float, seats: np.ndarray, pair_rows: np.ndarray, target: tuple
 ) -> None:
+    shares, start, stop = target
     pairs = len(pair_rows) > 0
     for high in range(len(seats)):
         for low in range(high if pairs else 1):
@@ -198,7 +199,8 @@ def _add_table(
             for entry in entries:
                 in_use |= entry != 0
             if in_use:
-                _look_up(entries, keys, scale, shares[pair_rows[seats[high], seats[low]] if pairs else seats[high]])
+                output = pair_rows[seats[high], seats[low]] if pairs else seats[high]
+                _look_up(entries, keys, scale, shares[output][start:stop])
 
 
 @kernel
@@ -213,12 +215,15 @@ def add_shares(
     gain: np.ndarray,
     block_bits: int,
     pair_rows: np.ndarray,
-    shares: np.ndarray,
+    target: tuple,
 ) -> None:
-    """Add to `shares`, players × cases. With `pair_rows`, the row of each pair, it gets interaction indices."""
+    """Add to `target`: an array of players × cases, and these cases' span in it.
+
+    With `pair_rows`, the row of each pair, it gets interaction indices.
+    """
     roots, left, right, condition, depth = nodes
     parent, splits_below = shape
-    pairs, cases, references = len(pair_rows) > 0, shares.shape[1], len(weights)
+    pairs, cases, references = len(pair_rows) > 0, target[2] - target[1], len(weights)
     words = max(case_left.shape[1], went_left.shape[1])
     failed = np.empty((min(depth + block_bits, 64), words), np.uint64)
     case_keys, keys = np.empty(words * 64, np.uint64), np.empty(words * 64, np.uint64)
@@ -266,4 +271,4 @@ def add_shares(
             else:
                 found = _number_distinct(case_keys, cases, slots, case_patterns, places)
                 table = _leaf_table(case_patterns[:found], patterns[: len(counts)], counts, size, gain, pairs)
-            _add_table(table, case_keys, 1.0 if dense else value[top], seats[:size], pair_rows, shares)
+            _add_table(table, case_keys, 1.0 if dense else value[top], seats[:size], pair_rows, target)
