@@ -129,7 +129,8 @@ def wide(with_peers):
     result = explain(model, table, table[:10_000], "raw")
     size = table.memory_usage().sum()
     print(
-        f"Peak memory: {(size + tracemalloc.get_traced_memory()[1]) / (size + result.values.nbytes):.2f}× input plus output"
+        f"Peak memory: {(size + tracemalloc.get_traced_memory()[1]) / (size + result.values.nbytes):.2f}× input plus"
+        " output"
     )
     tracemalloc.stop()
 

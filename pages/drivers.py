@@ -61,14 +61,16 @@ with study_page("What drives the predictions?") as loaded:
         pairs = with_progress("Looking at pairs…", drivers.strongest_pairs, study, scorer, question)
         if pairs is None:
             say(
-                f"This model's interactions have to be estimated, which is done for up to {drivers.MOST_PAIRED_PLAYERS} features."
+                f"This model's interactions have to be estimated, which is done for up to {drivers.MOST_PAIRED_PLAYERS}"
+                " features."
             )
         elif not pairs.strongest:
             say("None do: on this scale, each feature's effect is the same whatever the others are.")
         else:
             show_block(figures.pair_sizes(pairs, scorer.letter, names), "pairs")
             say(
-                f"{'Exact' if pairs.exact else 'Roughly estimated'} Shapley interaction values for {words.counted(pairs.rows, 'row')}.",
+                f"{'Exact' if pairs.exact else 'Roughly estimated'} Shapley interaction values for"
+                f" {words.counted(pairs.rows, 'row')}.",
                 "note",
             )
 
@@ -80,7 +82,8 @@ with study_page("What drives the predictions?") as loaded:
         )
         say(drivers.usefulness_answer(features, others, names), "answer")
         say(
-            f"A rise in {study.loss_name} means that the model needs the feature. Shuffled on {others.shuffled_rows:,} rows and averaged out on {others.averaged_rows:,}; brackets hold 95% intervals.",
+            f"A rise in {study.loss_name} means that the model needs the feature. Shuffled on {others.shuffled_rows:,}"
+            f" rows and averaged out on {others.averaged_rows:,}; brackets hold 95% intervals.",
             "note",
         )
     table = tables.importance_table(found, others, names)

@@ -16,7 +16,8 @@ from ui.widgets.showing import fetch_chart_library, say, show
 
 with page("Lossfall") as loaded:
     say(
-        "Two models can be equally accurate while one is far more wrong. See why, find the rows that cost most, and explain any of them."
+        "Two models can be equally accurate while one is far more wrong. See why, find the rows that cost most, and"
+        " explain any of them."
     )
     draft = st.session_state.setdefault("draft", Draft.of(loaded) if loaded else Draft())
     if not loaded or loaded.demo:

@@ -19,7 +19,8 @@ with study_page("Where does it fail?") as loaded:
         if (line := clicked_line(tables.segments_table(weak), loaded.key("segments"))) is not None:
             session.show_rows(loaded, Selection(conditions=weak[line].conditions), f"the rows where {weak[line]}")
         say(
-            "Found on one part of the rows, and confirmed and measured on the other. Brackets hold 95% intervals. Click a line to see its rows.",
+            "Found on one part of the rows, and confirmed and measured on the other. Brackets hold 95% intervals. Click"
+            " a line to see its rows.",
             "note",
         )
 

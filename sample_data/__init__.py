@@ -85,8 +85,14 @@ def prepared_review(name: str | None, job: Job, study: Study) -> Review:
     shown = {column: column.replace("_", " ").capitalize() for column in study.features}
     return replace(
         blank,
-        purpose="Estimate each applicant's chance of default, to decide which loans get a second look. A is in use; B is the challenger.",
-        limitations="The data is synthetic. Neither model has seen gig workers. Five-year small-business loans default more often than either expects.",
+        purpose=(
+            "Estimate each applicant's chance of default, to decide which loans get a second look. A is in use; B is"
+            " the challenger."
+        ),
+        limitations=(
+            "The data is synthetic. Neither model has seen gig workers. Five-year small-business loans default more"
+            " often than either expects."
+        ),
         settings=Settings(names=Names(tuple(shown.items())), group_column="purpose"),
         pins=tuple(new_pin(study, int(rows[second[rows].argmax()]), cause, note) for rows, cause, note in notes),
     )

@@ -60,7 +60,7 @@ def chromium():
 class Tab:
     def __init__(self, context, url):
         self.page, self.requests = context.new_page(), []
-        self.page.set_default_timeout(120_000)
+        self.page.set_default_timeout(60_000)
         self.page.on("request", lambda request: self.requests.append(request.url))
         self.main = self.page.get_by_test_id("stMain")
         self.page.goto(url)
@@ -74,7 +74,10 @@ class Tab:
                     const idle = document.querySelector('[data-test-script-state="notRunning"] h1')
                         && !document.querySelector('[data-stale="true"], [data-testid="stSkeleton"]');
                     since = idle ? since || performance.now() : 0;
-                    if (idle && performance.now() - since > quiet) { clearInterval(timer); done((performance.timeOrigin + since) / 1000); }
+                    if (idle && performance.now() - since > quiet) {
+                        clearInterval(timer);
+                        done((performance.timeOrigin + since) / 1000);
+                    }
                 }, 10);
             })""",
             quiet_ms,
@@ -122,9 +125,10 @@ class Tab:
     def click_row(self, index):
         """The table is a canvas, so a row is found by its place."""
         table = self.main.get_by_test_id("stDataFrame").first
-        table.scroll_into_view_if_needed()
-        box = table.bounding_box()
-        self.page.mouse.click(box["x"] + 150, box["y"] + 36 + 30 * index + 15, delay=30)
+        place = {"x": 150, "y": 36 + 30 * index + 15}
+        table.hover(position=place)
+        self.page.wait_for_timeout(400)  # it takes no click while it follows a scroll
+        table.click(position=place, delay=30)
 
     def download(self, name):
         with self.page.expect_download() as started:

@@ -54,7 +54,9 @@ def _steps(study: Study, settings: Settings) -> Iterator[object]:
     fast = [one for one in study.explainable if one.rows and not isinstance(one.rows.model.structure(), str)]
     for scorer in fast:
         yield cases.explain_case(study, scorer, cases.first_question(study, settings, worst), worst)
-    group = replace(cases.Question.of(cases.scales(study)[0], study.positive, settings), precision=cases.GROUP_PRECISION)
+    group = replace(
+        cases.Question.of(cases.scales(study)[0], study.positive, settings), precision=cases.GROUP_PRECISION
+    )
     for scorer in fast[:1]:
         yield drivers.drivers(study, scorer, cases.Question.of("raw", study.positive, settings))
     for scorer in fast:

@@ -29,8 +29,12 @@ _ROWS_A_CHUNK = 250_000
 
 def with_way_out(error: InputError) -> str:
     ways = {
-        VersionMismatch: "Add --match-versions to build a matching environment, or --python with the Python that trained it.",
-        ColumnMismatch: "If a column has another name there, add --map MODEL_COL=COL (positions from 1 for a model without names).",
+        VersionMismatch: (
+            "Add --match-versions to build a matching environment, or --python with the Python that trained it."
+        ),
+        ColumnMismatch: (
+            "If a column has another name there, add --map MODEL_COL=COL (positions from 1 for a model without names)."
+        ),
         UnknownClassOrder: "Give the labels of its classes 0, 1, … in order, with --classes.",
     }
     return _printable(f"{error} {ways.get(type(error), '')}")
@@ -114,7 +118,11 @@ def compare(options: Namespace) -> None:
         print(
             json.dumps(
                 comparison.as_json(found)
-                | {"target": study.choices.target, "verdict": verdict(found), "cautions": cautions(study)},
+                | {
+                    "target": study.choices.target,
+                    "verdict": verdict(found),
+                    "cautions": cautions(study),
+                },
                 indent=2,
             )
         )

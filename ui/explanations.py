@@ -63,7 +63,10 @@ def case_views(
     def view(index: int) -> View:
         scorer = study.explainable[index]
         found = cases.explain_case(study, scorer, question, row, progress=progress)
-        method = f"{method_text(found, settings.reference)} {check_text(found, cases.own_output(study, scorer, question, row))}"
+        method = (
+            f"{method_text(found, settings.reference)}"
+            f" {check_text(found, cases.own_output(study, scorer, question, row))}"
+        )
         fall = waterfall(found, values_of(study, row, found), settings.names, most)
         return View(scorer.letter, found, fall, quantity(study, question, found.unit), method)
 

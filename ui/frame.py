@@ -48,9 +48,11 @@ def run() -> None:
 
 @contextmanager
 def page(title: str | None) -> Iterator[Loaded | None]:
-    # A deep link to a server that has just started runs the page alone, without app.py.
+    # A deep link to a server that has just started runs the page alone, without app.py. Its widgets would get
+    # other ids than in every later run, and the first click would be lost.
     if not getattr(_run, "navigated", False):
-        _navigation()
+        run()
+        st.stop()
     st.html(ROOT / "ui" / "style.css")
     with st.sidebar:
         sidebar = st.container()

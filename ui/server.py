@@ -72,10 +72,11 @@ def serve(options: Namespace, load_options: LoadOptions, given: tuple[Job, Choic
 
     @asynccontextmanager
     async def announce(app: object) -> AsyncIterator[None]:
-        print(f"Lossfall is at {url} (Ctrl+C stops it)", flush=True)
+        first_page = f"{url}/compare{'' if given else '?demo=loans'}"
+        print(f"Lossfall is at {first_page} (Ctrl+C stops it)", flush=True)
         threading.Thread(target=_prepare, args=(not given,), daemon=True).start()
         if not options.no_browser:
-            threading.Timer(0.2, webbrowser.open, [f"{url}/compare{'' if given else '?demo=loans'}"]).start()
+            threading.Timer(0.2, webbrowser.open, [first_page]).start()
         yield
 
     st.App(ROOT / "app.py", lifespan=announce, middleware=[Middleware(TrustedHostMiddleware, allowed_hosts=hosts)]).run(

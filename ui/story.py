@@ -20,8 +20,10 @@ NO_MODEL = "A column of scores has no model behind it, so it cannot be explained
 NO_THRESHOLD = "A regressor predicts a number and makes no decision, so it has no threshold."
 GENERAL_LIMITS = (
     "Every figure describes these rows. Other people or another time may give others.",
-    "Shapley values show what a model does with its inputs, not what causes the outcome. They depend on the reference rows, "
-    "and they mix values from different rows, which can make combinations that never occur.",
+    (
+        "Shapley values show what a model does with its inputs, not what causes the outcome. They depend on the"
+        " reference rows, and they mix values from different rows, which can make combinations that never occur."
+    ),
     "This is an analysis. It claims compliance with no law or standard.",
 )
 _DEFAULT_CASES = 5
@@ -85,7 +87,10 @@ def threshold_rows(study: Study, settings: Settings) -> list[Row]:
     found = threshold.decisions(study, settings)
     curves: Row = [[checks.cost_curves(found, settings.threshold)]] if study.scored else []
     matrices: Row = [[tables.confusion_table(one, study.classes)] for one in found]
-    costs = f"A false positive costs {words.amount(settings.false_positive_cost)} and a false negative {words.amount(settings.false_negative_cost)}."
+    costs = (
+        f"A false positive costs {words.amount(settings.false_positive_cost)} and a false negative"
+        f" {words.amount(settings.false_negative_cost)}."
+    )
     return [
         answer(threshold.threshold_answer(found, settings)),
         [*curves, [tables.decisions_table(found)]],

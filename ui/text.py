@@ -8,23 +8,38 @@ import numpy as np
 import pandas as pd
 
 TERMS = {
-    "log loss": "The penalty for the probability given to what really happened. It is near 0 for a sure, right answer and grows without limit for a sure, wrong one.",
+    "log loss": (
+        "The penalty for the probability given to what really happened. It is near 0 for a sure, right answer and grows"
+        " without limit for a sure, wrong one."
+    ),
     "accuracy": "The share of rows whose class is picked rightly. It ignores how sure the model was.",
     "squared error": "The miss, times itself. One large miss counts for more than many small ones.",
     "base rate": "A model that gives every row the same answer: how common each class is in this data.",
-    "confident error": "A row on which the model gave what really happened a chance of under 5% (less, with over ten classes).",
-    "95% interval": "The range of values that chance alone leaves plausible. If it holds zero, the difference may be luck.",
+    "confident error": (
+        "A row on which the model gave what really happened a chance of under 5% (less, with over ten classes)."
+    ),
+    "95% interval": (
+        "The range of values that chance alone leaves plausible. If it holds zero, the difference may be luck."
+    ),
     "baseline": "The model's average output over the reference rows, before anything is known about this case.",
-    "shapley": "A feature's fair share of the distance from the baseline: what it adds on average, over every order in which the features could become known.",
+    "shapley": (
+        "A feature's fair share of the distance from the baseline: what it adds on average, over every order in which"
+        " the features could become known."
+    ),
     "log-odds": "A scale for probabilities on which 0 is 50%, +2.2 is 90% and −2.2 is 10%.",
     "points": "Percentage points: from 20% to 25% is 5 points.",
     "threshold": "A row is flagged if its probability is at least this.",
     "uncertainty": "The log loss of always predicting the base rate.",
     "discrimination": "How much of the loss the model removes by telling rows apart. More is better.",
     "miscalibration": "The loss that comes from probabilities that are too high or too low. Less is better.",
-    "recalibrating": "Correcting the probabilities without changing their order. Here each correction is tested on rows that it was not fitted on.",
+    "recalibrating": (
+        "Correcting the probabilities without changing their order. Here each correction is tested on rows that it was"
+        " not fitted on."
+    ),
     "brier score": "The mean squared gap between the probability and the outcome. Lower is better.",
-    "auc": "The chance that a row with the outcome scores higher than a row without. 0.5 is a coin toss and 1 is perfect.",
+    "auc": (
+        "The chance that a row with the outcome scores higher than a row without. 0.5 is a coin toss and 1 is perfect."
+    ),
     "jeffreys p": "Near 0: the outcome happened more often than predicted. Near 1: less often.",
     "false positives": "Rows that were flagged but did not have the outcome.",
     "false negatives": "Rows that had the outcome but were not flagged.",
@@ -66,7 +81,9 @@ def _cell_html(text: str) -> str:
 def table_html(table: pd.DataFrame) -> str:
     """Columns of figures stand to the right, and columns of words to the left."""
     cells = table.astype(str).to_numpy()
-    worded = [index == 0 or np.mean([text[:1].isalpha() for text in column]) > 0.5 for index, column in enumerate(cells.T)]
+    worded = [
+        index == 0 or np.mean([text[:1].isalpha() for text in column]) > 0.5 for index, column in enumerate(cells.T)
+    ]
 
     def row(tag: str, texts: Iterable[str]) -> str:
         opened = [f'<{tag} class="words">' if left else f"<{tag}>" for left in worded]

@@ -114,3 +114,12 @@ def _spelt_numbers(column: Any, file_mark: str | None, separator: str) -> pd.Ser
 
 def reads_two_ways(text: str) -> bool:
     return bool(re.match(_EITHER_WAY, text)) and not text.lstrip("-+−").isdigit()
+
+
+def amounts(texts: list[str]) -> pd.Series | None:
+    """The numbers in cells that all carry the same currency sign, or None."""
+    for sign in "$£¥€₽":
+        if texts and all(text.count(sign) == 1 and sign in (text.lstrip("-")[0], text[-1]) for text in texts):
+            bare = pa.array([text.replace(sign, "").strip() for text in texts])
+            return _spelt_numbers(bare, "." if sign in "$£¥" else None, "")
+    return None

@@ -165,8 +165,8 @@ def with_dates(inputs: pd.DataFrame, model: Model) -> pd.DataFrame | None:
 
 def _two_readings(column: pd.Series) -> str:
     return (
-        f"The dates in the column {column.name}, such as “{column.dropna().iloc[0]}” in {first_row(column, column.notna())}, "
-        "could have the day or the month first. Save them as year-month-day."
+        f"The dates in the column {column.name}, such as “{column.dropna().iloc[0]}” in"
+        f" {first_row(column, column.notna())}, could have the day or the month first. Save them as year-month-day."
     )
 
 

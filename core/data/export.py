@@ -20,6 +20,10 @@ _PLAIN_NUMBER = r"^[-+]?\d*\.?\d+$"
 
 def _as_text(cells: pa.Array) -> pa.Array:
     """A leading apostrophe keeps a spreadsheet from running the cell."""
+    if pa.types.is_dictionary(cells.type):
+        cells = cells.cast(cells.type.value_type)
+    if not (pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type)):
+        return cells
     risky = pc.and_not(pc.match_substring_regex(cells, _FORMULA), pc.match_substring_regex(cells, _PLAIN_NUMBER))
     return pc.if_else(risky, pc.utf8_replace_slice(cells, 0, 0, "'"), cells)
 
@@ -27,10 +31,7 @@ def _as_text(cells: pa.Array) -> pa.Array:
 def _write_csv(chunks: Iterable[pd.DataFrame], stream: IO[bytes]) -> None:
     for index, chunk in enumerate(chunks):
         table = pa.Table.from_pandas(chunk, preserve_index=False)
-        columns = [
-            _as_text(c) if pa.types.is_string(c.type) or pa.types.is_large_string(c.type) else c for c in table.columns
-        ]
-        safe = pa.table(columns, names=_as_text(pa.array(table.column_names)).to_pylist())
+        safe = pa.table(list(map(_as_text, table.columns)), names=_as_text(pa.array(table.column_names)).to_pylist())
         pyarrow.csv.write_csv(safe, stream, pyarrow.csv.WriteOptions(include_header=index == 0, batch_size=16_384))
 
 

@@ -58,8 +58,8 @@ def label_codes(column: pd.Series, classes: Sequence[Any]) -> np.ndarray:
         found = position_of(level, classes)
         if found is None and not is_missing_word(level):
             raise InputError(
-                f"The column {column.name} has the label “{text_of(level)}”, first in {first_row(column, codes == code)}. "
-                f"The model knows only: {listing(list(map(text_of, classes)))}."
+                f"The column {column.name} has the label “{text_of(level)}”, first in"
+                f" {first_row(column, codes == code)}. The model knows only: {listing(list(map(text_of, classes)))}."
             )
         positions.append(-1 if found is None else found)
     return np.array([*positions, -1])[codes]
@@ -97,7 +97,8 @@ def name_numbered_classes(name: str, column: pd.Series, probabilities: np.ndarra
         )
     if not predictions_agree(label_codes(column, guess), probabilities):
         raise UnknownClassOrder(
-            f"{name} numbers its classes, and its predictions do not fit the labels in sorted order ({listing(guess)}).",
+            f"{name} numbers its classes, and its predictions do not fit the labels in sorted order"
+            f" ({listing(guess)}).",
             guess,
             count,
         )

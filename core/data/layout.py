@@ -11,6 +11,7 @@ from core.errors import InputError
 
 Grid = Sequence[Sequence[str]]
 HEAD_ROWS = 100
+_TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt|итого|всего):?", re.IGNORECASE)
 _SEPARATORS = ("\t", ";", "|", ",")
 _NUMBER = re.compile(r"[-+]?[\d.,]*\d([eE][-+]?\d+)?%?")
 
@@ -82,3 +83,13 @@ def find_header(rows: Grid) -> int:
             break  # two full rows of words: the second is data, and its text is reported as such
         first = index
     return first
+
+
+def is_total_row(cells: Sequence[object]) -> bool:
+    """A word such as Total, then nothing but numbers and at least one gap."""
+    texts = [str(cell).strip() for cell in cells if cell is not None and str(cell).strip()]
+    return (
+        0 < len(texts) < len(cells)
+        and bool(_TOTAL.fullmatch(texts[0]))
+        and not any(letter.isalpha() for text in texts[1:] if not _NUMBER.fullmatch(text) for letter in text)
+    )

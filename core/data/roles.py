@@ -69,8 +69,8 @@ def read_ids(column: pd.Series) -> pd.Series:
     if (repeated := column.duplicated()).any():
         value = column[repeated].iloc[0]
         raise InputError(
-            f"The id column {column.name} has the duplicate id “{text_of(value)}”: in {first_row(column, column == value)} "
-            f"and again in {first_row(column, repeated)}."
+            f"The id column {column.name} has the duplicate id “{text_of(value)}”: in"
+            f" {first_row(column, column == value)} and again in {first_row(column, repeated)}."
         )
     return column if column.dtype.kind in "iuO" else column.map(text_of)
 

@@ -22,7 +22,7 @@ import pyarrow.parquet
 from python_calamine import CalamineError, CalamineWorkbook
 
 from core.data.cells import typed_frame
-from core.data.layout import HEAD_ROWS, Layout, find_header, find_layout
+from core.data.layout import HEAD_ROWS, Layout, find_header, find_layout, is_total_row
 from core.errors import InputError
 from core.files import MAX_FILE_BYTES, File, refuse_oversize
 
@@ -151,13 +151,15 @@ def _first_odd_row(body: bytes, layout: Layout) -> str:
 
 
 def _named(names: Sequence[str], columns: list[Any]) -> dict[str, Any]:
-    """The columns under their names, without empty rows and without empty columns that have no name."""
+    """The columns under their names, without empty rows, a closing row of totals, or empty unnamed columns."""
     filled = np.zeros(len(columns[0]), bool)
     for column in columns:
         if not filled.all():
             filled |= _filled(column)
     if not filled.any():
         raise InputError("It has a header but no rows.")
+    last = len(filled) - 1 - int(filled[::-1].argmax())
+    filled[last] = filled.sum() == 1 or not is_total_row([column[last].as_py() for column in columns])
     named: dict[str, Any] = {}
     for position, (name, column) in enumerate(zip(names, columns), 1):
         if not name or re.fullmatch(r"Unnamed: \d+|__index_level_0__", name):

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
-from core.data.cells import MISSING_WORDS, reads_two_ways
+from core.data.cells import MISSING_WORDS, amounts, reads_two_ways
 from core.errors import InputError
 
 _TRUTH = {"true": "1", "false": "0"}
@@ -58,6 +58,8 @@ def as_numbers(column: pd.Series) -> pd.Series:
     if is_numeric(column):
         return column if isinstance(column.dtype, np.dtype) else column.astype(float)
     codes, levels = pd.factorize(column)
+    if (money := amounts(list(map(str, levels)))) is not None:
+        return pd.Series(np.append(money, np.nan)[codes], column.index, name=column.name)
     keys = pd.Series([None if is_missing_word(level) else key_of(level) for level in levels], dtype=object)
     doubtful = np.array([isinstance(level, str) and reads_two_ways(level) for level in levels], bool)
     numbers = pd.to_numeric(keys, errors="coerce").to_numpy(float)
@@ -77,7 +79,8 @@ def as_numbers(column: pd.Series) -> pd.Series:
     if wrong.any():
         index = int((words if words.any() else wrong).argmax())
         raise InputError(
-            f"The column {column.name} must hold numbers, but {first_row(column, codes == index)} has “{levels[index]}”."
+            f"The column {column.name} must hold numbers, but {first_row(column, codes == index)} has"
+            f" “{levels[index]}”."
         )
     return pd.Series(np.append(numbers, np.nan)[codes], column.index, name=column.name)
 

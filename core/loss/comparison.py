@@ -48,6 +48,7 @@ def compare(study: Study, threshold: float | None) -> Comparison:
         misses = study.truth - weighted_sum(study.truth, shares)
         base_plain, base_losses = weighted_sum(np.abs(misses), shares), misses**2
         plain = [np.sqrt(study.losses(scorer)) for scorer in scorers]
+    weights = None if study.weights is None else shares  # a plain count keeps an accuracy of 0.85 exact
     plain_difference = loss_difference = behind = None
     if len(scorers) == 2:
         plain_difference = (
@@ -62,7 +63,7 @@ def compare(study: Study, threshold: float | None) -> Comparison:
         study.classifies,
         len(shares),
         len(study.table) - len(shares),
-        [_scores(study, scorer, float(np.average(each, weights=shares))) for scorer, each in zip(scorers, plain)],
+        [_scores(study, scorer, float(np.average(each, weights=weights))) for scorer, each in zip(scorers, plain)],
         Scores("", "base rate" if study.classifies else "mean", base_plain, weighted_sum(base_losses, shares)),
         plain_difference,
         loss_difference,

@@ -147,8 +147,14 @@ def diagnosis_answer(found: Diagnosis, classifies: bool) -> str:
     return {
         None: "This row is not unusually expensive: no model was far off.",
         NEW_KIND: "Likely a new kind of case: it has values that are unknown to a model or rare in the data.",
-        WRONG_LABEL: "Possibly a wrong label: the predictions and similar rows all contradict it. Check the source; rare outcomes do happen.",
-        OVERCONFIDENCE: f"Likely {'an overconfident' if classifies else 'a mistaken'} model: the label is not out of line with all the other evidence.",
+        WRONG_LABEL: (
+            "Possibly a wrong label: the predictions and similar rows all contradict it. Check the source; rare"
+            " outcomes do happen."
+        ),
+        OVERCONFIDENCE: (
+            f"Likely {'an overconfident' if classifies else 'a mistaken'} model: the label is not out of line with all"
+            " the other evidence."
+        ),
     }[found.cause]
 
 

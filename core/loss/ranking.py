@@ -157,7 +157,10 @@ def ranking_answer(study: Study, ranking: Ranking, key: str) -> str:
             else "No row matches these filters."
         )
     if count < len(study.table):
-        return f"{words.counted(count, 'row')} ({words.percent(count / len(study.table))} of all) make up {words.percent(known[-1])} of {total}."
+        return (
+            f"{words.counted(count, 'row')} ({words.percent(count / len(study.table))} of all) make up"
+            f" {words.percent(known[-1])} of {total}."
+        )
     top = max(1, len(known) // 100)
     first = f"row of {count:,} makes" if top == 1 else f"{top:,} rows of {count:,} make"
     return f"The first {first} up {words.percent(known[top - 1])} of {total}."

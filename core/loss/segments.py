@@ -175,7 +175,8 @@ def segments_answer(study: Study, found: list[Segment]) -> str:
     top, sentences = found[0], []
     if top.key not in DIFFERENCES:
         sentences.append(
-            f"{segment_subject(top)} where {top}: its {study.loss_name} is {words.number(top.inside.value)} there and {words.number(top.outside)} elsewhere."
+            f"{segment_subject(top)} where {top}: its {study.loss_name} is {words.number(top.inside.value)} there and"
+            f" {words.number(top.outside)} elsewhere."
         )
     if gap := next((each for each in found if each.key in DIFFERENCES), None):
         sentences.append(f"{segment_subject(gap)} above all where {gap}.")

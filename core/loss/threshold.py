@@ -104,4 +104,7 @@ def threshold_answer(found: list[Decisions], settings: Settings) -> str:
     if len(found) == 1 or found[0].cost == found[1].cost:
         return f"{sentence} The errors cost {words.amount(found[0].cost)}{' for both' * (len(found) - 1)}."
     cheaper, dearer = sorted(found, key=lambda one: one.cost)
-    return f"{sentence} On these rows {cheaper.letter}'s errors cost less: {words.amount(cheaper.cost)} against {words.amount(dearer.cost)}."
+    return (
+        f"{sentence} On these rows {cheaper.letter}'s errors cost less: {words.amount(cheaper.cost)} against"
+        f" {words.amount(dearer.cost)}."
+    )

@@ -15,7 +15,10 @@ def verdict(found: Comparison) -> str:
     better, worse = (first, second) if found.loss_difference.value > 0 else (second, first)
     if abs(found.loss_difference.value) <= 1e-12 * first.loss:
         return f"{plain}, and the {name} is the same."
-    higher = f"{worse.letter}'s {name} is {_how_much_higher(max(first.loss, second.loss), min(first.loss, second.loss), better)}"
+    higher = (
+        f"{worse.letter}'s {name} is"
+        f" {_how_much_higher(max(first.loss, second.loss), min(first.loss, second.loss), better)}"
+    )
     cause = ""
     if count := found.rows_behind_gap:
         errors = words.counted(count, "confident error" if found.classifies else "large error")
@@ -44,7 +47,9 @@ def _plain_clause(found: Comparison) -> str:
     if not difference.excludes_zero:
         subject = "Accuracy" if found.classifies else "The average miss"
         close = abs(difference.value) < (0.01 if found.classifies else 0.05 * first.plain)
-        return f"{subject} {'is the same' if difference.value == 0 else 'is about the same' if close else 'differs no more than chance allows'}"
+        if difference.value == 0:
+            return f"{subject} is the same"
+        return f"{subject} is about the same" if close else f"{subject} differs no more than chance allows"
     better, worse = (second, first) if (difference.value > 0) == found.classifies else (first, second)
     if found.classifies:
         return f"{better.letter} is more accurate ({words.percent(better.plain)} against {words.percent(worse.plain)})"
@@ -64,10 +69,16 @@ def _alone(found: Comparison, model: Scores) -> str:
     name, change = "log loss" if found.classifies else "squared error", model.loss / found.base.loss - 1
     if found.base.loss < 1e-12:
         return f"{start}, with a {name} of {words.number(model.loss)}. Every row has the same outcome."
-    against = f"{words.percent(abs(change), 0)} {'higher' if change > 0 else 'lower'} than always predicting the {found.base.title}"
+    against = (
+        f"{words.percent(abs(change), 0)} {'higher' if change > 0 else 'lower'} than always predicting the"
+        f" {found.base.title}"
+    )
     doubt = "" if found.gain_over_base.excludes_zero else ", which may be chance"
     worst = words.counted(max(1, found.rows // 100), "row")
-    return f"{start}. Its {name} is {against}{doubt}; {words.percent(model.worst_share, 0)} of it comes from the worst {worst}."
+    return (
+        f"{start}. Its {name} is {against}{doubt}; {words.percent(model.worst_share, 0)} of it comes from the worst"
+        f" {worst}."
+    )
 
 
 def cautions(study: Study) -> list[str]:
@@ -75,7 +86,8 @@ def cautions(study: Study) -> list[str]:
     found = []
     if unlabelled := len(study.table) - len(study.labelled):
         found.append(
-            f"{words.counted(unlabelled, 'row')} without a label: left out of every score, and still open to explanation."
+            f"{words.counted(unlabelled, 'row')} without a label: left out of every score, and still open to"
+            " explanation."
         )
     if study.choices.weight:
         found.append(f"Rows are weighted by the column {study.choices.weight}.")

@@ -100,7 +100,8 @@ def differences(recorded: tuple[Fingerprint, ...], given: tuple[Fingerprint, ...
         old, new = then.get(role), now.get(role)
         if old is None or new is None:
             found.append(
-                f"There was {'no' if old is None else 'a'} {role} ({(old or now[role]).name}), and now there is {'one' if new else 'none'}."
+                f"There was {'no' if old is None else 'a'} {role} ({(old or now[role]).name}), and now there is"
+                f" {'one' if new else 'none'}."
             )
         elif (old.sha256 or old.name) != (new.sha256 or new.name):
             was, is_now = (f"{one.name} (SHA-256 {one.sha256[:12]}…)" if one.sha256 else one.name for one in (old, new))

@@ -92,7 +92,8 @@ def _from_file(study: Study, scorer: Scorer, reference: Reference) -> tuple[Rows
     table, model = study.reference_tables.get(reference.file_sha256 or ""), scorer.rows.model
     if table is None:
         raise InputError(
-            "The reference rows are in a second file, which is not loaded. Give it again, or choose other reference rows."
+            "The reference rows are in a second file, which is not loaded. Give it again, or choose other reference"
+            " rows."
         )
     matched = find_columns([name or "" for name in scorer.matched], table.columns)
     if any(name and not found for name, found in zip(scorer.matched, matched)):

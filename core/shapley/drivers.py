@@ -146,7 +146,10 @@ def carriers_answer(letter: str, found: Drivers, names: Names) -> str:
         return f"No feature moves {letter}'s predictions."
     count = int((np.cumsum(sizes) >= 0.5 * sizes.sum()).argmax()) + 1
     listed = _some([found.explanation.features[index] for index in found.order[:count]], names)
-    return f"{listed} carr{'ies' if count == 1 else 'y'} model {letter}, with {words.percent(sizes[:count].sum() / sizes.sum(), 0)} of the total effect."
+    return (
+        f"{listed} carr{'ies' if count == 1 else 'y'} model {letter}, with"
+        f" {words.percent(sizes[:count].sum() / sizes.sum(), 0)} of the total effect."
+    )
 
 
 def usefulness_answer(features: list[str], found: Importances, names: Names) -> str:

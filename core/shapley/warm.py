@@ -12,7 +12,7 @@ from core.folders import ROOT
 
 
 def compile_kernels(part: int | None = None) -> None:
-    """Run each kernel once on a tiny tree. The parts are about equally slow to compile; a first waterfall needs part 0."""
+    """Run each kernel once on a tiny tree. The two parts are equally slow to compile; a waterfall needs part 0."""
     from core.models.structure import Structure
     from core.models.worker.flat import CATEGORICAL
     from core.shapley.additive import AdditiveGame

@@ -92,7 +92,9 @@ def sentence(fall: Waterfall, subject: str) -> str:
 
 def gap_sentence(fall: Waterfall, subject: str) -> str:
     """For B's values minus A's."""
-    start = f"{subject} is {fall.change(fall.prediction)}. Before any feature is known, it is {fall.change(fall.baseline)}."
+    start = (
+        f"{subject} is {fall.change(fall.prediction)}. Before any feature is known, it is {fall.change(fall.baseline)}."
+    )
     return start + _largest_moves(fall)
 
 

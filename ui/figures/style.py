@@ -35,7 +35,10 @@ def titled(text: str, **axis: Any) -> dict[str, Any]:
 
 def listed(labels: Sequence[str], most: int = 32) -> dict[str, Any]:
     """An axis of labels from the top down. They are placed by number, so none is read as a date or merged."""
-    ticks = {"tickvals": list(range(len(labels))), "ticktext": [safe(label, most).replace("\n", "<br>") for label in labels]}
+    ticks = {
+        "tickvals": list(range(len(labels))),
+        "ticktext": [safe(label, most).replace("\n", "<br>") for label in labels],
+    }
     return ticks | {"range": [len(labels) - 0.4, -0.6], "showgrid": False, "tickfont": {"size": 14}}
 
 

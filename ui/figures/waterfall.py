@@ -94,7 +94,11 @@ def _lines(step: Step) -> list[str]:
 def _axis(falls: Sequence[Waterfall]) -> dict[str, Any]:
     levels = [level for fall in falls for level in (fall.baseline, *(step.end for step in fall.steps))]
     width, unit = max(levels) - min(levels) or 1.0, falls[0].unit
-    axis: dict[str, Any] = {"range": [min(levels) - 0.08 * width, max(levels) + 0.14 * width], "nticks": 4, "tickangle": 0}
+    axis: dict[str, Any] = {
+        "range": [min(levels) - 0.08 * width, max(levels) + 0.14 * width],
+        "nticks": 4,
+        "tickangle": 0,
+    }
     if unit.startswith("probability"):
         axis["tickformat"] = ".3~%"
     if unit == "probability" and width > 0.6:  # no tick beyond what a probability can be

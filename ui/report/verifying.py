@@ -94,7 +94,8 @@ def report_differences(page: str, study: Study, review: Review, made: Made, prog
         if change != "equal":
             said, computed = theirs.lines[start:stop], ours.lines[our_start:our_stop]
             found.append(
-                f"Under “{(said or computed)[0][0]}”, the report says {_quoted(said)}, but the inputs give {_quoted(computed)}."
+                f"Under “{(said or computed)[0][0]}”, the report says {_quoted(said)}, but the inputs give"
+                f" {_quoted(computed)}."
             )
     if len(theirs.charts) != len(ours.charts):
         found.append(f"The report has {len(theirs.charts)} charts, but the inputs give {len(ours.charts)}.")
@@ -108,11 +109,14 @@ def report_differences(page: str, study: Study, review: Review, made: Made, prog
                 f"Under “{heading}”, a chart has {str(pair[0])[:80]}, but the inputs give {str(pair[1])[:80]}."
             )
     # Styles and scripts could change what a reader sees, but other library versions write other ones.
-    if not found and _frame(page) != _frame(again) and made.versions == Made.now(study).versions:
+    same_versions = made.versions == Made.now(study).versions
+    if not found and same_versions and _frame(page) != _frame(again):
         found.append("The figures match, but the report's layout or scripts have been changed.")
-    return found[:_MOST_LISTED] + [f"There are {len(found) - _MOST_LISTED} more differences."] * (
-        len(found) > _MOST_LISTED
-    )
+    if len(found) > _MOST_LISTED:
+        found[_MOST_LISTED:] = [f"There are {len(found) - _MOST_LISTED} more differences."]
+    if found and not same_versions:
+        found.append("The report was made with other versions, which its section “Method and inputs” lists.")
+    return found
 
 
 def _frame(page: str) -> list[str]:

@@ -27,11 +27,15 @@ from ui.text import TERMS, paragraph, table_html
 FORMAT_VERSION = 1
 _LIBRARIES = ("lossfall", "numpy", "pandas", "scipy", "numba", "plotly")
 _METHOD = (
-    "A row's log loss is −ln of the probability given to its true class, with probabilities kept 2.2e-16 away from 0 and 1. "
-    "A regressor's is its squared error. Every score is the weighted mean over the labelled rows, and differences between "
-    "the models are paired row by row.",
-    "The Shapley values share out the distance between a case's output and the baseline. A group of features is worth the "
-    "model's mean output when they take the case's values and the others take each reference row's.",
+    (
+        "A row's log loss is −ln of the probability given to its true class, with probabilities kept 2.2e-16 away from"
+        " 0 and 1. A regressor's is its squared error. Every score is the weighted mean over the labelled rows, and"
+        " differences between the models are paired row by row."
+    ),
+    (
+        "The Shapley values share out the distance between a case's output and the baseline. A group of features is"
+        " worth the model's mean output when they take the case's values and the others take each reference row's."
+    ),
     "Weak segments are searched for on one part of the rows, and reported only if the other part confirms them.",
 )
 
@@ -76,7 +80,10 @@ def _chart(figure: go.Figure) -> str:
     layout["legend"]["font"] = layout["yaxis"]["tickfont"] = {"size": 11}
     layout["height"] = round(0.78 * layout["height"])
     content = {"data": [_plain(trace.to_plotly_json()) for trace in figure.data], "layout": layout}
-    return f'<div style="height:{layout["height"]}px" data-figure="{html.escape(json.dumps(content, sort_keys=True))}"></div>'
+    return (
+        f'<div style="height:{layout["height"]}px"'
+        f' data-figure="{html.escape(json.dumps(content, sort_keys=True))}"></div>'
+    )
 
 
 def _block(block: Block) -> str:

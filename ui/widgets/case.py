@@ -150,6 +150,7 @@ def show_what_if(loaded: Loaded, row: int, output: int) -> None:
     for scorer, after in zip(study.explainable, diagnosis.what_if(study, row, changes)):
         if scorer.response is not None and after is not None:
             say(
-                f"{scorer.letter}'s {about}: {level(scorer.response[output, row])} as it is, {level(after[output])} with these values.",
+                f"{scorer.letter}'s {about}: {level(scorer.response[output, row])} as it is, {level(after[output])}"
+                " with these values.",
                 "answer",
             )

@@ -34,7 +34,8 @@ def _short(value: float) -> str:
 
 def confident_error() -> None:
     say(
-        "Two borrowers. The first repays, and both models gave that 90%. The second defaults: A gave that 40%, and you set what B gave it."
+        "Two borrowers. The first repays, and both models gave that 90%. The second defaults: A gave that 40%, and you"
+        " set what B gave it."
     )
     chance = st.select_slider("B's probability that the second borrower defaults", _CHANCES, 0.001, words.probability)
     given = {"A": np.array([0.9, 0.4]), "B": np.array([0.9, chance])}
@@ -48,7 +49,8 @@ def confident_error() -> None:
         for letter, each in given.items()
     ]
     say(
-        f"Accuracy is {lines[0][1]} for A and {lines[1][1]} for B. Log loss is {lines[0][-1]} for A and {lines[1][-1]} for B.",
+        f"Accuracy is {lines[0][1]} for A and {lines[1][1]} for B. Log loss is {lines[0][-1]} for A and {lines[1][-1]}"
+        " for B.",
         "answer",
     )
     points = {
@@ -57,7 +59,8 @@ def confident_error() -> None:
     }
     table = pd.DataFrame(lines, columns=["Model", "Accuracy", "First row", "Second row", "Log loss"])
     lesson = Text(
-        "Accuracy only asks which side of 50% the answer is on. Log loss also asks how sure it was, so a sure mistake costs far more than a doubtful one."
+        "Accuracy only asks which side of 50% the answer is on. Log loss also asks how sure it was, so a sure mistake"
+        " costs far more than a doubtful one."
     )
     show([[[scores.loss_curve(points, True)], [table, lesson]]], "two rows")
 
@@ -77,7 +80,8 @@ def _coalitions(
 
 def band() -> None:
     say(
-        "Three musicians earn different sums alone, in pairs and together. What is each one's fair share? Change the earnings."
+        "Three musicians earn different sums alone, in pairs and together. What is each one's fair share? Change the"
+        " earnings."
     )
     names, worth = examples.coalition_names(examples.BAND), np.array(examples.BAND_EARNINGS)
     for column, index in zip(st.columns(7, vertical_alignment="bottom"), (1, 2, 4, 3, 6, 5, 7)):
@@ -92,12 +96,19 @@ def band() -> None:
     second_night = np.array([0, 1, 0, 1, 0, 1, 0, 4.0])
     rules = [
         f"Efficiency: the shares add up to {_short(shapley_values(worth).sum())}, which is what all three earn.",
-        f"Symmetry: names do not matter. If drums and guitar swap parts, the shares are {shares(examples.swapped(worth, 0, 1))}.",
+        (
+            "Symmetry: names do not matter. If drums and guitar swap parts, the shares are"
+            f" {shares(examples.swapped(worth, 0, 1))}."
+        ),
         f"Dummy: a fourth member who never adds anything gets {_short(shapley_values(np.tile(worth, 2))[3])}.",
-        f"Linearity: a second night has the shares {shares(second_night)}. Both nights as one game have their sums, {shares(worth + second_night)}.",
+        (
+            f"Linearity: a second night has the shares {shares(second_night)}. Both nights as one game have their sums,"
+            f" {shares(worth + second_night)}."
+        ),
     ]
     method = Text(
-        "A group's synergy is what it earns beyond all its smaller groups. Each synergy is split evenly among that group's members. These shares are the Shapley values, and no other split keeps all four rules:"
+        "A group's synergy is what it earns beyond all its smaller groups. Each synergy is split evenly among that"
+        " group's members. These shares are the Shapley values, and no other split keeps all four rules:"
     )
     show(
         [[[_coalitions(examples.BAND, worth, ["Who plays", "Earns", "Synergy"])], [method, *map(Text, rules)]]], "band"
@@ -106,7 +117,8 @@ def band() -> None:
 
 def flat() -> None:
     say(
-        "A model prices flats. Now the players are facts, and a group of them earns the price that the model expects when only they are known."
+        "A model prices flats. Now the players are facts, and a group of them earns the price that the model expects"
+        " when only they are known."
     )
     labels = {"Nothing known": 9.0, "Distance known": 11.0, "Kitchen known": 9.0, "Both known": 10.0}
     worth = examples.flat_prices(
@@ -155,7 +167,8 @@ def real_case(loaded: Loaded, row: int) -> None:
         len(weaker) > 1
     )
     say(
-        f"Case {study.id_of(row)}, under model {scorer.letter}. Each line is the model's average output over {settings.reference}, with the known features set to this case's values.{merged}"
+        f"Case {study.id_of(row)}, under model {scorer.letter}. Each line is the model's average output over"
+        f" {settings.reference}, with the known features set to this case's values.{merged}"
     )
     table = _coalitions(
         [settings.names.column(name) for name in players],

@@ -43,7 +43,9 @@ def _readable(study: Study, ranked: Ranking, part: slice, chosen: int) -> pd.Dat
 def ranking_page(loaded: Loaded, ranked: Ranking, view: str, place: DeltaGenerator) -> int:
     """Show the pager here and the table in `place`, and return the chosen row. `view` changes whenever the rows do."""
     state, pages = st.session_state, -(-len(ranked.rows) // PAGE_ROWS)
-    start = PAGE_ROWS * (st.pagination(pages, max_visible_pages=3, key=loaded.key(f"page {view}")) - 1) if pages > 1 else 0
+    start = (
+        PAGE_ROWS * (st.pagination(pages, max_visible_pages=3, key=loaded.key(f"page {view}")) - 1) if pages > 1 else 0
+    )
     part, key, case_key = slice(start, start + PAGE_ROWS), loaded.key(f"ranking {view} {start}"), loaded.key("case")
     rows = ranked.rows[part]
     if state.get(case_key) not in rows:

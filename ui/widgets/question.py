@@ -64,7 +64,9 @@ def question_picker(loaded: Loaded, name: str, row: int | None = None) -> Questi
 
 def refined(loaded: Loaded, question: Question, subject: object) -> Question:
     """The question at the precision that `refine_button` has reached for this subject."""
-    return replace(question, precision=st.session_state.get(_refined_key(loaded, question, subject), question.precision))
+    return replace(
+        question, precision=st.session_state.get(_refined_key(loaded, question, subject), question.precision)
+    )
 
 
 def refine_button(loaded: Loaded, question: Question, subject: object) -> None:

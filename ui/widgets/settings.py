@@ -34,8 +34,11 @@ def threshold_control(loaded: Loaded) -> None:
         step=5.0,
         format="%g",
         placeholder="Own rule",
-        help=f"On every page, a row is flagged as {md(study.classes[study.positive])} from this probability up. "
-        "Left empty, each model decides by itself, usually for the most probable class. Log loss does not depend on it.",
+        help=(
+            f"On every page, a row is flagged as {md(study.classes[study.positive])} from this probability up. Left"
+            " empty, each model decides by itself, usually for the most probable class. Log loss does not depend"
+            " on it."
+        ),
         **saved(
             loaded,
             "threshold",

@@ -153,7 +153,8 @@ def show_problem(draft: Draft) -> None:
     if isinstance(error, VersionMismatch):
         if not launch.may_build_environments():
             say(
-                "This server builds no environments. Its operator can allow that with --match-versions, or name one with --python."
+                "This server builds no environments. Its operator can allow that with --match-versions, or name one"
+                " with --python."
             )
         elif st.button(
             md(f"Run it in scikit-learn {error.saved['scikit-learn']}"),
@@ -233,7 +234,10 @@ def role_pickers(draft: Draft, table: pd.DataFrame, loaded: Loaded | None) -> No
             else []
         )
         if labels:
-            about = "The outcome that is flagged and explained, such as default. A single column of scores is read as its probability."
+            about = (
+                "The outcome that is flagged and explained, such as default. A single column of scores is read as its"
+                " probability."
+            )
             pick(
                 "Positive class",
                 "positive",

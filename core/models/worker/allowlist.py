@@ -70,7 +70,8 @@ _BY_PACKAGE = {
     "catboost": "CatBoost CatBoostClassifier CatBoostRegressor",
     "numpy": """dtype ndarray _reconstruct scalar _frombuffer MaskedArray _mareconstruct bool bool_ float16 float32
         float64 int8 int16 int32 int64 longlong uint8 uint16 uint32 uint64 object_ str_ number absolute arcsinh cbrt cos
-        exp exp2 expm1 log log10 log1p log2 mean median negative reciprocal sign sin sinh sqrt square tanh nan_to_num""",
+        exp exp2 expm1 log log10 log1p log2 mean median negative reciprocal sign sin sinh sqrt square tanh
+        nan_to_num""",
     "numpy.random": """__bit_generator_ctor __generator_ctor __randomstate_ctor __pyx_unpickle_SeedSequence Generator
         MT19937 PCG64 RandomState SeedSequence""",
     "scipy.interpolate": "BSpline _BSpline",

@@ -91,7 +91,7 @@ def add_case_shares(
 def add_margin_changes(
     nodes: tuple, leaves: tuple, before: np.ndarray, after: np.ndarray, from_nothing: bool, margins: np.ndarray
 ) -> None:
-    """Add what the margins gain when the decisions go from `before` to `after`. Rows that keep their leaf cost little."""
+    """Add what the margins gain as the decisions go from `before` to `after`. Rows that keep their leaf are cheap."""
     roots, left, right, condition, depth = nodes
     value, first_margin, width = leaves
     old, new = np.zeros((depth + 2, TILE), np.uint64), np.zeros((depth + 2, TILE), np.uint64)
