@@ -245,6 +245,14 @@ class Study:
             self.reference_tables[file.sha256] = load_table(file)
         return file.sha256
 
+    def outcome(self, output: int) -> str:
+        """A class, or a regressor's target, as it reads in a sentence. A bare 1 or yes needs its column."""
+        if not self.classifies:
+            return str(self.choices.target)
+        label = self.classes[output]
+        bare = key_of(label).lstrip("-").isdigit() or usual_pair([label])
+        return f"{self.choices.target} = {label}" if bare and self.choices.target else label
+
     def id_of(self, row: int) -> str:
         return text_of(self.ids.iloc[row])
 

@@ -69,7 +69,7 @@ with study_page("What drives the predictions?") as loaded:
         else:
             show_block(figures.pair_sizes(pairs, scorer.letter, names), "pairs")
             say(
-                f"{'Exact' if pairs.exact else 'Roughly estimated'} Shapley interaction values for"
+                f"{'Exact' if pairs.exact else 'Roughly estimated'} Shapley interaction values: each bar is a pair's mean joint effect, over"
                 f" {words.counted(pairs.rows, 'row')}.",
                 "note",
             )

@@ -54,16 +54,17 @@ def _steps(study: Study, settings: Settings) -> Iterator[object]:
     fast = [one for one in study.explainable if one.rows and not isinstance(one.rows.model.structure(), str)]
     for scorer in fast:
         yield cases.explain_case(study, scorer, cases.first_question(study, settings, worst), worst)
+    fast = [one for one in fast if one.rows and not drivers.is_deep(one.rows.model)]
     group = replace(
         cases.Question.of(cases.scales(study)[0], study.positive, settings), precision=cases.GROUP_PRECISION
     )
-    for scorer in fast[:1]:
+    for scorer in set(fast) & set(study.explainable[:1]):
         yield drivers.drivers(study, scorer, cases.Question.of("raw", study.positive, settings))
     for scorer in fast:
         missed = ranking.Selection(outcome=ranking.missed(study))
         yield cases.explain_group(study, scorer, group, missed, settings.threshold)
     if len(fast) == 2:
         yield cases.explain_gap(study, settings, ranking.Selection(), cases.GROUP_PRECISION)
-    for scorer in fast[:1]:
+    for scorer in set(fast) & set(study.explainable[:1]):
         if scorer.response is not None:
             yield drivers.importances(study, scorer, cases.Question.of("loss", 0, settings))

@@ -34,7 +34,7 @@ class View:
 def quantity(study: Study, question: Question, unit: str) -> str:
     if question.scale == "loss":
         return unit
-    return f"{unit} of {study.classes[question.output] if study.classifies else study.choices.target}"
+    return f"{unit} of {study.outcome(question.output)}"
 
 
 def case_facts(study: Study, row: int) -> str:
@@ -43,7 +43,7 @@ def case_facts(study: Study, row: int) -> str:
     for scorer in study.scored:
         assert scorer.response is not None
         value = scorer.response[study.labels[row] if study.classifies and label else study.positive, row]
-        about = "that" if label else study.classes[study.positive] if study.classifies else ""
+        about = "that" if label else study.outcome(study.positive)
         said.append(
             f"{scorer.letter} gave {about} {words.probability(value)}"
             if study.classifies

@@ -41,7 +41,7 @@ def verdict_rows(study: Study, settings: Settings) -> list[Row]:
     rule = (
         []
         if settings.threshold is None or not study.classifies
-        else [f"Accuracy is at {threshold.threshold_text(settings.threshold)} for {study.classes[study.positive]}."]
+        else [f"Accuracy is at {threshold.threshold_text(settings.threshold)} for {study.outcome(study.positive)}."]
     )
     scored = f"{words.counted(found.rows, 'row')}, scored against the column {study.choices.target}."
     return [
@@ -64,7 +64,7 @@ def calibration_rows(study: Study, output: int) -> list[Row]:
         misses = calibration.residuals(study)
         charts: Row = [[checks.reliability(misses, str(study.choices.target))], [checks.residual_histogram(misses)]]
         return [answer(calibration.calibration_answer(misses)), charts, [[tables.bias_table(misses)]]]
-    found, name = calibration.calibrations(study, output), study.classes[output]
+    found, name = calibration.calibrations(study, output), study.outcome(output)
     table = tables.calibration_table(found, calibration.auc_difference(study, output))
     about = "On the dotted line, things happen as often as predicted. Shading and brackets show 95% intervals."
     return [
@@ -96,7 +96,7 @@ def threshold_rows(study: Study, settings: Settings) -> list[Row]:
         [*curves, [tables.decisions_table(found)]],
         *([matrices] if len(study.classes) <= 3 else [[each] for each in matrices]),
         notes(
-            f"Flagged means predicted as {study.classes[study.positive]}. {costs}"
+            f"Flagged means predicted as {study.outcome(study.positive)}. {costs}"
             + " Counts are sums of weights." * bool(study.choices.weight)
         ),
     ]

@@ -66,9 +66,9 @@ def calibration_table(found: Sequence[Calibration], auc_gap: Interval | None) ->
     columns = {
         f"Model {one.letter}": {
             "Log loss": words.number(one.loss),
-            "= Uncertainty": words.number(one.uncertainty),
-            "− Discrimination": words.number(one.discrimination),
-            "+ Miscalibration": words.number(one.miscalibration),
+            "=\u00a0Uncertainty": words.number(one.uncertainty),
+            "−\u00a0Discrimination": words.number(one.discrimination),
+            "+\u00a0Miscalibration": words.number(one.miscalibration),
             "Won back by recalibrating": with_span(one.recalibration_gain, lambda value: words.number(value, 2)),
             "Brier score": words.number(one.brier),
             "AUC": with_span(one.auc),

@@ -82,7 +82,8 @@ def table_html(table: pd.DataFrame) -> str:
     """Columns of figures stand to the right, and columns of words to the left."""
     cells = table.astype(str).to_numpy()
     worded = [
-        index == 0 or np.mean([text[:1].isalpha() for text in column]) > 0.5 for index, column in enumerate(cells.T)
+        index == 0 or np.mean([text[:1].isalpha() or len(text) > 60 for text in column]) > 0.5
+        for index, column in enumerate(cells.T)
     ]
 
     def row(tag: str, texts: Iterable[str]) -> str:

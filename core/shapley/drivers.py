@@ -6,8 +6,10 @@ import numpy as np
 
 from core import words
 from core.loss.intervals import Interval, mean_interval
+from core.models.model import Model
 from core.settings import Names
 from core.shapley.cases import Question, posed
+from core.shapley.game import Game
 from core.shapley.hybrids import checked
 from core.shapley.importance import averaged_out, permutation_importance
 from core.shapley.interactions import solve_interactions
@@ -17,6 +19,7 @@ from core.study import Scorer, Study
 from core.work import Progress, part_of, remembered, silent
 
 MOST_PAIRED_PLAYERS = 40
+_DEEP_NODES, _MOST_EXACT_WORK = 200_000, 2e9
 _NEGLIGIBLE = 0.002  # of the model's loss
 
 
@@ -64,19 +67,26 @@ def _sizes(values: np.ndarray, weights: np.ndarray, sampled: bool) -> list[Inter
     return found if sampled else [Interval(each.value, each.value, each.value) for each in found]
 
 
+def is_deep(model: Model) -> bool:
+    structure = model.structure()
+    return not isinstance(structure, str) and structure.node_count > _DEEP_NODES
+
+
+def _needs_sampling(game: Game) -> bool:
+    """Exact values for many rows take tens of seconds where a deep forest meets many reference rows."""
+    work = game.structure.node_count * len(game.reference) if game.structure and is_deep(game.model) else 0
+    return game.direction is None or work > _MOST_EXACT_WORK
+
+
 @remembered(4)
 def drivers(study: Study, scorer: Scorer, question: Question, progress: Progress = silent) -> Drivers:
     game, everyone = posed(study, scorer, question, np.zeros(1, int))[0], np.arange(len(study.table))
-    deep = game.structure is not None and game.structure.node_count > 200_000
-    most = 100 if game.direction is None else 300 if deep else 2000
-    rows, weights = _sample(study, everyone, most, question.settings.seed)
-    budget = Budget(0, 128, 128, question.settings.seed)
-    found = solve(
-        *posed(study, scorer, question, rows),
-        budget,
-        "estimate" if game.direction is None and game.size > 5 else "auto",
-        progress,
+    sampled = _needs_sampling(game)
+    rows, weights = _sample(
+        study, everyone, 100 if sampled else 300 if is_deep(game.model) else 2000, question.budget.seed
     )
+    budget, method = Budget(0, 128, 128, question.budget.seed), "estimate" if sampled and game.size > 5 else "auto"
+    found = solve(*posed(study, scorer, question, rows), budget, method, progress)
     return Drivers(rows, found, _sizes(found.values, weights, len(rows) < len(everyone)))
 
 
@@ -84,8 +94,9 @@ def drivers(study: Study, scorer: Scorer, question: Question, progress: Progress
 def importances(study: Study, scorer: Scorer, question: Question, progress: Progress = silent) -> Importances:
     """`question` is on the loss scale."""
     game, seed = checked(*posed(study, scorer, question, study.labelled[:128])), question.settings.seed
-    cells = (500_000 if game.structure else 40_000) // max(game.size, 1)
-    rows, weights = _sample(study, study.labelled, int(np.clip(cells, 2000 if game.structure else 500, 30_000)), seed)
+    quick = game.structure and not is_deep(game.model)
+    cells = (500_000 if quick else 30_000) // max(game.size, 1)
+    rows, weights = _sample(study, study.labelled, int(np.clip(cells, 2000 if quick else 500, 30_000)), seed)
     shuffled = permutation_importance(
         game, *posed(study, scorer, question, rows)[1:], weights, seed, part_of(progress, 0, 2)
     )
@@ -113,14 +124,17 @@ def importances(study: Study, scorer: Scorer, question: Question, progress: Prog
 def strongest_pairs(study: Study, scorer: Scorer, question: Question, progress: Progress = silent) -> Pairs | None:
     """None where there are too many players to estimate every pair."""
     game, seed = posed(study, scorer, question, np.zeros(1, int))[0], question.settings.seed
-    if game.direction is None and game.size > MOST_PAIRED_PLAYERS:
+    sampled = _needs_sampling(game)
+    if sampled and game.size > MOST_PAIRED_PLAYERS:
         return None
-    deep = game.structure is not None and game.structure.node_count > 200_000
     rows, weights = _sample(
-        study, np.arange(len(study.table)), 12 if game.direction is None else 50 if deep else 500, seed
+        study, np.arange(len(study.table)), 12 if sampled else 50 if is_deep(game.model) else 500, seed
     )
-    budget = Budget(0, 64 * game.size, 64 * game.size, seed)
-    found = solve_interactions(*posed(study, scorer, question, rows), budget, progress=progress)
+    budget, method = (
+        Budget(0, 64 * game.size, 64 * game.size, seed),
+        "estimate" if sampled and game.size > 5 else "auto",
+    )
+    found = solve_interactions(*posed(study, scorer, question, rows), budget, method, progress)
     top = (
         np.argsort(-np.average(np.abs(found.values), axis=0, weights=weights), kind="stable")[:10]
         if len(found.pairs)

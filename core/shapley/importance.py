@@ -10,7 +10,7 @@ from core.loss.intervals import Interval, mean_interval
 from core.loss.rows import row_loss
 from core.models import links
 from core.shapley.game import Game, margins_of
-from core.shapley.kernels.walk import add_margin_changes
+from core.shapley.kernels.moves import add_moves, sort_rows
 from core.shapley.margins import decide, decide_again, linear_columns
 from core.work import Progress, in_parallel, silent, spans
 
@@ -75,27 +75,31 @@ def _changes(
 ) -> list[Interval]:
     before = game.payoff_of(rows, labels)
 
-    def changes(part: slice) -> np.ndarray:
-        swap = _structure_swap(game, rows, part) if game.structure else _model_swap(game, rows, part)
-        return np.array([loss(swap, player, part) - before[part] for player in range(game.size)]).reshape(game.size, -1)
+    def for_rows(part: slice) -> np.ndarray:
+        swap = _structure_swap(game, rows, part)
+        return np.array([loss(swap, player, part) for player in range(game.size)]).reshape(-1, part.stop - part.start)
 
-    size = min(_TILE_ROWS, -(-len(rows) // 2)) if game.structure else 512
-    found = np.concatenate(list(in_parallel(changes, spans(len(rows), size), progress)), axis=1)
+    def for_player(player: int) -> np.ndarray:
+        return loss(_model_swap(game, rows), player, slice(0, len(rows)))
+
+    if game.structure:
+        parts = spans(len(rows), min(_TILE_ROWS, -(-len(rows) // 2)))
+        found = np.concatenate(list(in_parallel(for_rows, parts, progress)), axis=1) - before
+    else:
+        found = np.array(list(in_parallel(for_player, range(game.size), progress))) - before
     return [mean_interval(np.where(np.abs(each) > 1e-12 * before.max(), each, 0), weights) for each in found]
 
 
-def _model_swap(game: Game, rows: Rows, part: slice) -> Swap:
+def _model_swap(game: Game, rows: Rows) -> Swap:
     def swap(player: int, donors: np.ndarray) -> Any:
         masks = np.repeat((game.players.of_source == player)[:, None], len(donors), axis=1)
-        return game.model.predict_hybrids(
-            rows.inputs, donors, np.arange(part.start, part.stop), masks, ["response"]
-        ).response
+        return game.model.predict_hybrids(rows.inputs, donors, np.arange(len(rows)), masks, ["response"]).response
 
     return swap
 
 
 def _structure_swap(game: Game, rows: Rows, part: slice) -> Swap:
-    """Only the player's own conditions are decided again, and only rows that reach another leaf cost anything."""
+    """Only the player's own conditions are decided again."""
     structure, columns, start = game.structure, rows.encoded(), margins_of(rows)[:, part]
     assert structure
     player_of, linear = game.players.of_source[structure.sources], linear_columns(structure)
@@ -104,16 +108,20 @@ def _structure_swap(game: Game, rows: Rows, part: slice) -> Swap:
         before, by_player = decide(grove, columns, part), dict[int, list]()
         for test in grove.tests:
             by_player.setdefault(player_of[test.column], []).append(test)
+        after, placed = before.copy(), sort_rows(grove.nodes, before, part.stop - part.start)
+        splits = np.concatenate([*grove.levels, grove.roots[:0]])
+        tested = game.players.of_source[grove.source[splits]]
         for player, tests in by_player.items():
-            touched[player].append((grove, tests, before))
+            touched[player].append((grove, tests, before, after, splits[tested == player], placed))
 
     def swap(player: int, donors: np.ndarray) -> np.ndarray:
         given = {column: columns[column][donors] for column in np.flatnonzero(player_of == player).tolist()}
         found = start.copy()
-        for grove, tests, before in touched[player]:
-            after = before.copy()
+        for grove, tests, before, after, splits, placed in touched[player]:
             decide_again(tests, given, slice(None), after)
-            add_margin_changes(grove.nodes, grove.leaves, before, after, False, found)
+            add_moves(grove.nodes, grove.leaves, splits, placed, after, found)
+            for own in (slice(test.first, test.first + len(test.thresholds)) for test in tests):
+                after[own] = before[own]
         for column in linear[player_of[linear] == player]:
             found += structure.coefficients[column][:, None] * (given[column].astype(float) - columns[column][part])
         return links.evaluate(structure.response, found, game.model.invert_target)

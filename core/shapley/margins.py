@@ -7,7 +7,7 @@ import numpy as np
 from core.models.structure import Grove, Structure, Tests
 from core.models.worker.flat import CATEGORICAL, ZERO_IS_MISSING
 from core.shapley.kernels.bits import decide_categorical, decide_numeric
-from core.shapley.kernels.walk import add_margin_changes
+from core.shapley.kernels.walk import add_margins
 from core.work import in_parallel, spans
 
 Columns = Sequence[np.ndarray] | Mapping[int, np.ndarray]  # encoded ones
@@ -50,8 +50,7 @@ def margins(structure: Structure, columns: Columns, count: int) -> np.ndarray:
         for column in linear_columns(structure):
             found += structure.coefficients[column][:, None] * columns[column][rows]
         for grove in structure.groves:
-            went_left = decide(grove, columns, rows)
-            add_margin_changes(grove.nodes, grove.leaves, went_left, went_left, True, found)
+            add_margins(grove.nodes, grove.leaves, decide(grove, columns, rows), found)
         return found
 
     return np.concatenate(list(in_parallel(part, spans(count, ROWS_AT_ONCE // 2))), axis=1)

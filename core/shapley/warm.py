@@ -12,11 +12,11 @@ from core.folders import ROOT
 
 
 def compile_kernels(part: int | None = None) -> None:
-    """Run each kernel once on a tiny tree. The two parts are equally slow to compile; a waterfall needs part 0."""
+    """Run each kernel once on a tiny tree. A waterfall needs part 0 only."""
     from core.models.structure import Structure
     from core.models.worker.flat import CATEGORICAL
     from core.shapley.additive import AdditiveGame
-    from core.shapley.kernels import hybrids
+    from core.shapley.kernels import hybrids, moves
     from core.shapley.margins import decide, decisions_of, margins
 
     nodes = {
@@ -34,10 +34,10 @@ def compile_kernels(part: int | None = None) -> None:
     )
     columns, (grove,), player = [np.zeros(64)], structure.groves, np.zeros(5, int)
     game = AdditiveGame(structure, np.ones(1), np.zeros(1, int), 1, columns, np.ones(64))
+    went_left, lattice = decide(grove, columns, slice(0, 64)), np.zeros((1, 2, 1))
     if part != 1:
         margins(structure, columns, 64)
         game.shapley([np.zeros(1)], 1)
-        went_left, lattice = decide(grove, columns, slice(0, 64)), np.zeros((1, 2, 1))
         hybrids.add_path_steps(
             grove.nodes, grove.leaves, player, went_left, went_left, np.zeros((1, 1), int), np.zeros((1, 1, 2, 3))
         )
@@ -45,6 +45,8 @@ def compile_kernels(part: int | None = None) -> None:
         hybrids.sum_subsets(lattice.ravel(), 1)
         hybrids.weighted_sums(lattice.ravel(), np.ones(1))
     if part != 0:
+        placed = moves.sort_rows(grove.nodes, went_left, 64)
+        moves.add_moves(grove.nodes, grove.leaves, grove.roots, placed, went_left, np.zeros((1, 64)))
         game.shapley(columns, 64)
 
 

@@ -119,4 +119,4 @@ def pair_sizes(found: Pairs, letter: str, names: Names) -> go.Figure:
         error_x=whiskers(sizes),
         hoverinfo="x",
     )
-    return figure([bars], titled(f"Mean joint effect, in {found.unit}"), listed(labels, 40), 80 + 30 * len(sizes))
+    return figure([bars], titled(f"In {found.unit}"), listed(labels, 40), 80 + 30 * len(sizes))

@@ -110,7 +110,7 @@ def loss_by_confidence(bands: Mapping[str, tuple[np.ndarray, np.ndarray]]) -> go
     ]
     return figure(
         bars,
-        titled("Probability given to what really happened (numbers are rows)", type="category"),
+        titled("Probability given to the truth (numbers: rows)", type="category"),
         titled("Part of the log loss"),
         300,
     )

@@ -30,7 +30,7 @@ def figure(traces: Sequence[Any], x: dict[str, Any], y: dict[str, Any], height: 
 
 
 def titled(text: str, **axis: Any) -> dict[str, Any]:
-    return {"title": {"text": safe(text, 70)}, **axis}
+    return {"title": {"text": safe(text, 48)}, **axis}
 
 
 def listed(labels: Sequence[str], most: int = 32) -> dict[str, Any]:

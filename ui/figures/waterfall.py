@@ -69,14 +69,15 @@ def waterfall(
     )
     together = [fall, *beside]
     labels = [ends[0], *("\n".join(_lines(step)) for step in steps), ends[1]]
-    longest = max((len(line) for one in together for step in one.steps for line in _lines(step)), default=0)
+    lines = [_lines(step) for one in together for step in one.steps]
+    longest = max((len(line) for label in lines for line in label), default=0)
     return figure(
         [links, bars, *whiskers, anchors, numbers],
         _axis(together),
         listed(labels, 3 * _LINE_LETTERS),
-        80 + 32 * len(labels),
+        80 + len(labels) * (38 if max(map(len, lines), default=1) > 1 else 30),
         showlegend=False,
-        title={"text": safe(title, 52), "x": 0, "xref": "container", "xanchor": "left", "font": {"size": 15}},
+        title={"text": safe(title, 48), "x": 0, "xref": "container", "xanchor": "left", "font": {"size": 15}},
         margin={"l": 12 + _PIXELS_A_LETTER * longest, "r": 60, "t": 34, "b": 8},  # the numbers reach into the right one
     )
 

@@ -21,7 +21,7 @@ from core.review.document import Review, to_json
 from core.study import Study
 from core.work import Progress, part_of, silent
 from ui import story
-from ui.blocks import Block, Row, Text
+from ui.blocks import Block, Row, Text, notes
 from ui.text import TERMS, paragraph, table_html
 
 FORMAT_VERSION = 1
@@ -133,12 +133,13 @@ def write_report(study: Study, review: Review, progress: Progress = silent, made
     built = [(part.title, part.build(part_of(progress, index, len(parts)))) for index, part in enumerate(parts)]
     built.append(("Method and inputs", _record_rows(study, review, made)))
     sections = [{"title": title, "rows": [_row(row) for row in rows if row]} for title, rows in built]
+    written = html.unescape(str(sections))
     used = [
-        Text(f"{term.capitalize()}: {meaning}", "note")
+        f"{term.upper() if len(term) <= 3 else term.capitalize()}: {meaning}"
         for term, meaning in TERMS.items()
-        if meaning[:30] in html.unescape(str(sections))
+        if meaning[:30] in written
     ]
-    sections.append({"title": "Terms", "rows": [_row([[text]]) for text in used]})
+    sections.append({"title": "Terms", "rows": [_row(notes(*used))]})
     folder = Path(__file__).parent
     return jinja2.Template((folder / "template.html").read_text("utf-8"), autoescape=True).render(
         title=review.inputs[0].name,

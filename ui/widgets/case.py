@@ -146,7 +146,7 @@ def show_what_if(loaded: Loaded, row: int, output: int) -> None:
                 )
                 changes[name] = picked or None
     level = words.probability if study.classifies else words.number
-    about = f"probability of {study.classes[output]}" if study.classifies else "prediction"
+    about = f"probability of {study.outcome(output)}" if study.classifies else "prediction"
     for scorer, after in zip(study.explainable, diagnosis.what_if(study, row, changes)):
         if scorer.response is not None and after is not None:
             say(

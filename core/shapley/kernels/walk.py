@@ -88,18 +88,15 @@ def add_case_shares(
 
 
 @kernel
-def add_margin_changes(
-    nodes: tuple, leaves: tuple, before: np.ndarray, after: np.ndarray, from_nothing: bool, margins: np.ndarray
-) -> None:
-    """Add what the margins gain as the decisions go from `before` to `after`. Rows that keep their leaf are cheap."""
+def add_margins(nodes: tuple, leaves: tuple, went_left: np.ndarray, margins: np.ndarray) -> None:
+    """Add the value of each row's leaves to `margins`, which is margins × rows."""
     roots, left, right, condition, depth = nodes
     value, first_margin, width = leaves
-    old, new = np.zeros((depth + 2, TILE), np.uint64), np.zeros((depth + 2, TILE), np.uint64)
+    sets = np.zeros((depth + 2, TILE), np.uint64)
     node_at, step_at = np.zeros(depth + 2, np.int64), np.zeros(depth + 2, np.int64)
-    for first in range(0, after.shape[1], TILE):
-        words = min(TILE, after.shape[1] - first)
-        fill_tile(new[0], first, margins.shape[1])
-        fill_tile(old[0], first, 0 if from_nothing else margins.shape[1])
+    for first in range(0, went_left.shape[1], TILE):
+        words = min(TILE, went_left.shape[1] - first)
+        fill_tile(sets[0], first, margins.shape[1])
         for root in roots:
             level = 0
             node_at[0], step_at[0] = root, 0
@@ -110,20 +107,18 @@ def add_margin_changes(
                     for output in range(width[node]):
                         margin, amount = uint64(first_margin[node] + output), value[node, output]
                         for word in range(words if amount else 0):
-                            moved, start = old[here, word] ^ new[here, word], uint64((first + word) * 64)
-                            while moved:
-                                row = lowest_bit(moved)
-                                margins[margin, start + row] += amount * (2.0 * ((new[here, word] >> row) & ONE) - 1.0)
-                                moved &= moved - ONE
+                            rows, start = sets[here, word], uint64((first + word) * 64)
+                            while rows:
+                                margins[margin, start + lowest_bit(rows)] += amount
+                                rows &= rows - ONE
                 if left[node] < 0 or step == 2:
                     level -= 1
                     continue
                 below, test, flip, anyone = uint64(level + 1), uint64(condition[node]), ALL if step else NONE, NONE
                 for word in range(uint64(words)):
-                    was = old[here, word] & (before[test, uint64(first) + word] ^ flip)
-                    now = new[here, word] & (after[test, uint64(first) + word] ^ flip)
-                    old[below, word], new[below, word] = was, now
-                    anyone |= was | now
+                    rows = sets[here, word] & (went_left[test, uint64(first) + word] ^ flip)
+                    sets[below, word] = rows
+                    anyone |= rows
                 if anyone:
                     level += 1
                     node_at[level], step_at[level] = right[node] if step else left[node], 0
