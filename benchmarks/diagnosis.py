@@ -41,7 +41,7 @@ def shuffling(name, estimator, table, labels):
 
 
 def flipped_labels(name, estimators, table, labels):
-    """Precision among as many rows as were flipped. The peers get both models' mean prediction."""
+    """Each ranking names as many rows as Lossfall does. cleanlab gets both models' mean prediction."""
     random, given = np.random.default_rng(0), labels.copy()
     flipped = random.random(len(labels)) < FLIPPED
     for row in np.flatnonzero(flipped):
@@ -54,10 +54,9 @@ def flipped_labels(name, estimators, table, labels):
         if study.classifies
         else regression_quality_scores(given, predicted[:, 0])
     )
-    rankings = [one.label_doubt for one in found], -quality, study.losses(study.scorers[0])
-    precisions = (flipped[np.argsort(each)[-flipped.sum() :]].mean() for each in rankings)
     named = np.array([one.cause == diagnosis.WRONG_LABEL for one in found])
-    show(name, flipped.sum(), *(f"{each:.0%}" for each in precisions), f"{flipped[named].sum()} of {named.sum()}")
+    peers = (flipped[np.argsort(each)[-named.sum() :]].mean() for each in (-quality, study.losses(study.scorers[0])))
+    show(name, flipped.sum(), named.sum(), *(f"{each:.0%}" for each in (flipped[named].mean(), *peers)))
 
 
 def planted_faults():
@@ -87,7 +86,7 @@ if __name__ == "__main__":
         fitted[name] = models[:2], table.take(held).reset_index(drop=True), labels[held]
         for model in models:
             shuffling(name, model, *fitted[name][1:])
-    show("Data", "Flipped", "Lossfall's doubt", "cleanlab", "Plain loss", "Flipped among those called a wrong label")
+    show("Data", "Flipped", "Named", "Lossfall", "cleanlab", "Plain loss")
     for name, inputs in fitted.items():
         flipped_labels(name, *inputs)
     planted_faults()

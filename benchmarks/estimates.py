@@ -5,6 +5,7 @@ On trees they get as many model calls as the model can answer in Lossfall's time
 """
 
 import argparse
+import logging
 import time
 import warnings
 
@@ -13,6 +14,7 @@ import pandas as pd
 import shap
 import shapiq
 from inputs import loaded, real, show, synthetic
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -70,7 +72,9 @@ def best_peer(predict, cases, table, calls, truth):
 
 def run(work, data, estimator, table, equal_time):
     model, cases, counted = loaded(estimator), table[-CASES:], []
-    truth = explain(model, cases, table, "probability", output=1, seed=99, precision=0.001).values
+    truth = explain(
+        model, cases, table, "probability", output=1, seed=99, precision=0.001 if equal_time else 0.002
+    ).values
     ask = model.predict_hybrids
     model.predict_hybrids = lambda inputs, first, *rest: counted.append(len(first)) or ask(inputs, first, *rest)
     start = time.perf_counter()
@@ -98,6 +102,7 @@ if __name__ == "__main__":
     parser.add_argument("--data", help="the folder with the three real data sets")
     folder = parser.parse_args().data
     warnings.simplefilter("ignore")
+    logging.disable(logging.WARNING)
     compile_kernels()
     show("Model", "Data", "A case", "Peer's calls", "Our error", "Best peer", "Its error", "Ratio")
     sets = {"synthetic, 23": synthetic(30_000, 23, seed=3), "synthetic, 100": synthetic(30_000, 100, seed=4)}
@@ -111,5 +116,5 @@ if __name__ == "__main__":
             network = make_pipeline(StandardScaler(), MLPClassifier((64, 32), max_iter=30, random_state=0))
             run("MLP", name, network.fit(table, labels), table, False)
         if name == "credit":
-            machine = make_pipeline(StandardScaler(), SVC(probability=True, random_state=0))
-            run("SVM", name, machine.fit(table[:600], labels[:600]), table, False)
+            machine = CalibratedClassifierCV(make_pipeline(StandardScaler(), SVC()), ensemble=False)
+            run("SVM", name, machine.fit(table[:200], labels[:200]), table, False)

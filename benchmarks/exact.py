@@ -15,7 +15,7 @@ from xgboost import XGBClassifier, XGBRegressor
 from core import explain, interactions
 from core.shapley.warm import compile_kernels
 
-PEER_SECONDS = 240
+PEER_SECONDS = 120
 SHAP_ROWS = 20  # its time is proportional to the rows, so it is timed on these and scaled up
 
 

@@ -69,8 +69,8 @@ with study_page("What drives the predictions?") as loaded:
         else:
             show_block(figures.pair_sizes(pairs, scorer.letter, names), "pairs")
             say(
-                f"{'Exact' if pairs.exact else 'Roughly estimated'} Shapley interaction values: each bar is a pair's mean joint effect, over"
-                f" {words.counted(pairs.rows, 'row')}.",
+                f"Each pair's mean joint effect: {'exact' if pairs.exact else 'roughly estimated'} Shapley "
+                f"interaction values for {words.counted(pairs.rows, 'row')}.",
                 "note",
             )
 

@@ -11,7 +11,7 @@ from ui import session
 from ui.blocks import notes
 from ui.frame import page
 from ui.loading import Draft
-from ui.widgets import uploading
+from ui.widgets import choosing, uploading
 from ui.widgets.showing import fetch_chart_library, say, show
 
 with page("Lossfall") as loaded:
@@ -47,14 +47,14 @@ with page("Lossfall") as loaded:
     uploading.file_pickers(draft)
     uploading.open_if_changed(draft)
     if draft.error:
-        uploading.show_problem(draft)
+        choosing.show_problem(draft)
     if draft.table is not None and any(draft.models):
-        uploading.role_pickers(draft, draft.table, loaded)
+        choosing.role_pickers(draft, draft.table, loaded)
     if loaded:
         say(verdict(compare(loaded.study, loaded.settings.threshold)), "answer")
         if st.button("See the comparison", type="primary"):
             session.go_to("compare")
-        show([[[uploading.loaded_table(loaded)]], notes(*cautions(loaded.study))], "loaded")
+        show([[[choosing.loaded_table(loaded)]], notes(*cautions(loaded.study))], "loaded")
         with st.expander("The first rows, as they were read"):
             st.dataframe(loaded.study.table.iloc[:8, :60], hide_index=True, placeholder="")
     else:

@@ -126,6 +126,7 @@ def _drivers(study: Study, settings: Settings, progress: Progress) -> list[Row]:
         said.append(drivers.carriers_answer(scorer.letter, found, settings.names))
         charts.append(
             [
+                Text(f"Model {scorer.letter}"),
                 mean_sizes(found, scorer.letter, settings.names),
                 Text(drivers.sample_text(study, found, settings.reference), "note"),
             ]

@@ -26,7 +26,6 @@ class Diagnosis:
     label_evidence: list[str]
     novelty_evidence: list[str]
     neighbours: np.ndarray
-    label_doubt: float  # the larger, the more the models and the neighbours contradict the label
 
 
 @dataclass(frozen=True)
@@ -121,7 +120,6 @@ def diagnose(study: Study, row: int) -> Diagnosis:
         )
         limit = 2 * _CONTRADICTS / max(2, min(len(study.classes), 4))
         against, neighbours_against = [each < limit for each in support], agreeing < _CONTRADICTS
-        doubt = -np.log(np.mean(support) + 1e-12) - np.log(agreeing + 0.5 / _NEIGHBOURS)
     else:
         sizes = [
             np.sqrt(study.losses(s)[position] / (weighted_sum(study.losses(s), study.shares) or 1))
@@ -135,12 +133,12 @@ def diagnose(study: Study, row: int) -> Diagnosis:
         said.append(
             f"The {words.counted(len(near), 'most similar row')} range from {words.cell(low)} to {words.cell(high)}."
         )
-        against, neighbours_against, doubt = [size > 3 for size in sizes], not low <= truth <= high, min(sizes)
+        against, neighbours_against = [size > 3 for size in sizes], not low <= truth <= high
     if not any(against):
         cause = None
     else:
         cause = NEW_KIND if novel else WRONG_LABEL if all(against) and neighbours_against else OVERCONFIDENCE
-    return Diagnosis(cause, said[: None if len(near) else -1], novelty, study.labelled[near], float(doubt))
+    return Diagnosis(cause, said[: None if len(near) else -1], novelty, study.labelled[near])
 
 
 def diagnosis_answer(found: Diagnosis, classifies: bool) -> str:

@@ -80,7 +80,3 @@ def operations(link: Link) -> set[str]:
 
 def is_affine(link: Link) -> bool:
     return operations(link) <= _AFFINE
-
-
-def snapped(link: Link) -> Link:
-    return {"op": "snap", "of": link}

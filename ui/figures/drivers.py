@@ -7,6 +7,7 @@ import plotly.graph_objects as go
 from core import words
 from core.data.groups import bins_of
 from core.data.values import is_numeric
+from core.loss.intervals import Interval
 from core.settings import Names
 from core.shapley.drivers import Drivers, Pairs
 from ui.figures.style import MODEL, NEUTRAL, VALUE_SCALE, figure, listed, marker, safe, titled, upright, whiskers
@@ -14,25 +15,16 @@ from ui.figures.style import MODEL, NEUTRAL, VALUE_SCALE, figure, listed, marker
 _SHOWN, _DOTS, _DEPENDENCE_DOTS = 12, 90, 400  # a browser takes a third of a second for a thousand dots
 
 
+def _bars(sizes: list[Interval], labels: list[str], letter: str, title: str) -> go.Figure:
+    values, colour = [size.value for size in sizes], MODEL[letter]
+    bars = go.Bar(x=values, orientation="h", marker_color=colour, error_x=whiskers(sizes), hoverinfo="x")
+    return figure([bars], titled(title), listed(labels, 40), 80 + 30 * len(sizes))
+
+
 def mean_sizes(found: Drivers, letter: str, names: Names) -> go.Figure:
     top = found.order[:_SHOWN]
-    sizes, labels = (
-        [found.mean_size[index] for index in top],
-        [names.column(found.explanation.features[index]) for index in top],
-    )
-    bars = go.Bar(
-        x=[size.value for size in sizes],
-        orientation="h",
-        marker_color=MODEL[letter],
-        error_x=whiskers(sizes),
-        hoverinfo="x",
-    )
-    return figure(
-        [bars],
-        titled(f"Mean effect, in {found.explanation.unit}"),
-        listed(labels, 22),
-        80 + 30 * len(top),
-    )
+    labels = [words.shortened(names.column(found.explanation.features[index]), 22) for index in top]
+    return _bars([found.mean_size[index] for index in top], labels, letter, f"Mean effect, in {found.explanation.unit}")
 
 
 def _spread(values: np.ndarray, most: int) -> np.ndarray:
@@ -110,13 +102,5 @@ def dependence(found: Drivers, column: pd.Series, letter: str, names: Names) -> 
 
 
 def pair_sizes(found: Pairs, letter: str, names: Names) -> go.Figure:
-    sizes = [size for _, _, size in found.strongest]
-    labels = [" × ".join(words.shortened(names.column(name), 18) for name in pair[:2]) for pair in found.strongest]
-    bars = go.Bar(
-        x=[size.value for size in sizes],
-        orientation="h",
-        marker_color=MODEL[letter],
-        error_x=whiskers(sizes),
-        hoverinfo="x",
-    )
-    return figure([bars], titled(f"In {found.unit}"), listed(labels, 40), 80 + 30 * len(sizes))
+    labels = [" × ".join(words.shortened(names.column(name), 14) for name in pair[:2]) for pair in found.strongest]
+    return _bars([size for _, _, size in found.strongest], labels, letter, f"In {found.unit}")
