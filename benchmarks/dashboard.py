@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import joblib
+import numpy as np
 import psutil
 import pyarrow as pa
 import pyarrow.csv
@@ -50,20 +51,30 @@ def upload(tab, paths):
     return time.time() - start
 
 
+WATCH = """
+for (const kind of ['pointerup', 'keydown'])
+    addEventListener(kind, () => { window.acted = Date.now(); window.answered = 0; }, true);
+let shown;
+new MutationObserver(() => {
+    const text = document.querySelector('.answer')?.textContent;
+    if (text && text != shown) { shown = text; window.answered ||= Date.now(); }
+}).observe(document.body, {subtree: true, childList: true, characterData: true});
+"""
+
+
 def clicks(tab, reading_seconds):
-    """Each time runs from the browser's own event to the end of the page's script, with the charts drawn."""
-    tab.page.evaluate(
-        "for (const kind of ['pointerup', 'keydown']) addEventListener(kind, () => window.acted = Date.now(), true)"
-    )
+    """Two times from the browser's own event: to the page's new answer, and to the end, with every chart drawn."""
+    tab.page.evaluate(WATCH)
 
     def timed(action, *arguments):
         time.sleep(reading_seconds)
         action(*arguments)
-        return tab.ended - tab.page.evaluate("window.acted") / 1000
+        acted, answered = (tab.page.evaluate(f"window.{name}") / 1000 for name in ("acted", "answered"))
+        return ((answered - acted,) if answered else ()) + (tab.ended - acted,)
 
     for page in PAGES:
         yield f"{page}, first visit", timed(tab.go, page)
-    yield "Change of page, slowest later visit", max(timed(tab.go, page) for page in PAGES)
+    yield "Change of page, slowest later visit", np.max([timed(tab.go, page) for page in PAGES], axis=0)
     tab.go("Largest losses")
     yield "Click on a row", max(timed(lambda row: tab.click_row(row) or tab.settle(), row) for row in (2, 4))
     yield "Sort", timed(tab.choose, "Rank by", "B − A")
@@ -78,9 +89,9 @@ def browse(browser, paths, reloads, reading_seconds):
     with tempfile.TemporaryDirectory() as home, Server(LOSSFALL_HOME=home) as server:
         tab = Tab(browser.new_context(viewport=WINDOW), server.url).settle()
         time.sleep(4)  # the user looks for the files
-        found = {"Upload to verdict": f"{upload(tab, paths):.2f} s"}
+        found = {"Upload to verdict": f"{upload(tab, paths):.1f} s"}
         tab.settle()
-        found |= {name: f"{seconds:.2f} s" for name, seconds in clicks(tab, reading_seconds)}
+        found |= {name: " / ".join(map("{:.1f}".format, times)) + " s" for name, times in clicks(tab, reading_seconds)}
         found["Memory, workers included"] = f"{gigabytes(server):.2f} GB"
         tab.go("Compare")
         for _ in range(reloads):

@@ -1,5 +1,6 @@
 """From files to a study. The dashboard and the command line both come this way."""
 
+import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -53,6 +54,7 @@ class Opener:
     def __init__(self, options: LoadOptions) -> None:
         self.options = options
         self._opened: dict[tuple, Any] = {}
+        self._locks: dict[tuple, threading.Lock] = {}
         self._models: WeakSet[Model] = WeakSet()  # another tab may still use one that is no longer kept
 
     def table(self, data: File, reading: Reading) -> pd.DataFrame:
@@ -73,9 +75,10 @@ class Opener:
             return table, [ScoreColumns.named(one, table) if isinstance(one, str) else one.result() for one in starting]
 
     def _kept(self, key: tuple, make: Callable[[], Any]) -> Any:
-        if key not in self._opened:
-            self._opened[key] = make()
-        return self._opened[key]
+        with self._locks.setdefault(key, threading.Lock()):  # the next upload may come while this one is being read
+            if key not in self._opened:
+                self._opened[key] = make()
+            return self._opened[key]
 
     def keep_only(self, *files: File | str | None) -> None:
         wanted = {file.sha256 for file in files if isinstance(file, File)}

@@ -21,7 +21,7 @@ with page("Lossfall") as loaded:
     )
     draft = st.session_state.setdefault("draft", Draft.of(loaded) if loaded else Draft())
     if not loaded or loaded.demo:
-        keep_spares(sum(one is None for one in draft.models) if not draft.demo else 2)
+        keep_spares(sum(one is None for one in draft.models) if not draft.demo else 2, ("xgboost", "lightgbm"))
 
     st.subheader("Try a demo", anchor=False)
     chosen = None

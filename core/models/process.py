@@ -80,11 +80,11 @@ def _end(process: subprocess.Popen[bytes]) -> None:
                 pipe.close()
 
 
-def keep_spares(count: int = 2) -> None:
+def keep_spares(count: int, also: tuple[str, ...] = ()) -> None:
     """Have unused workers import the model libraries now, which takes longer than loading a model."""
     with _spares_lock:
         _spares[:] = [spare for spare in _spares if spare.alive]
-        _spares.extend(Worker(sys.executable, _SPARE_IMPORTS) for _ in range(count - len(_spares)))
+        _spares.extend(Worker(sys.executable, _SPARE_IMPORTS + also) for _ in range(count - len(_spares)))
 
 
 def drop_spares() -> None:

@@ -20,7 +20,7 @@ from ui.waiting import with_progress
 from ui.widgets.settings import saved
 from ui.widgets.showing import clicked_line, say, show
 
-_ROUGH = 0.06
+_ROUGH, _MANY_FEATURES = 0.06, 100
 
 
 def sort_picker(loaded: Loaded) -> str:
@@ -61,7 +61,8 @@ def case_picker(loaded: Loaded) -> tuple[int, str]:
 def show_waterfalls(loaded: Loaded, question: Question, row: int, key: str, brief: bool = False) -> list[View]:
     """A model that is slow to explain gets a rough estimate first."""
     study, settings, place = loaded.study, loaded.settings, st.empty()
-    slow = any(scorer.rows and isinstance(scorer.rows.model.structure(), str) for scorer in study.explainable)
+    boxes = any(scorer.rows and isinstance(scorer.rows.model.structure(), str) for scorer in study.explainable)
+    slow = boxes or len(study.features) > _MANY_FEATURES
     for asked in [replace(question, precision=_ROUGH)] * slow + [question]:
         arguments = study, asked, row, settings, 7 if brief else 9
         views = with_progress("Working out the Shapley values…", explanations.case_views, *arguments)
