@@ -6,6 +6,7 @@ import re
 import joblib
 import pandas as pd
 import pytest
+from streamlit import config
 from streamlit.testing.v1 import AppTest
 
 from core import words
@@ -13,6 +14,13 @@ from core.folders import ROOT
 from core.review.document import to_json
 
 PAGES = sorted(path.stem for path in (ROOT / "pages").glob("*.py"))
+
+
+@pytest.fixture(autouse=True)
+def own_config(monkeypatch):
+    """Streamlit keeps the configuration of the folder that it was first used in."""
+    monkeypatch.chdir(ROOT)
+    config.get_config_options(force_reparse=True)
 
 
 def opened(demo=None):

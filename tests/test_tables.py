@@ -61,6 +61,11 @@ def workbook(stream, sheets=("Loans",)):
             book.sheets[name].write(0, 0, "Loan book")
 
 
+def merged_workbook(stream):
+    """pandas merges the equal neighbours of an outer index."""
+    CLEAN.set_index(["город", "id"]).to_excel(stream, engine="xlsxwriter", startrow=1, startcol=2)
+
+
 def study_of(content, model, weight=None, **reading):
     table = load_table(File("table", content if isinstance(content, bytes) else content.encode()), **reading)
     return Study(table, [model], Choices(id="id", weight=weight))
@@ -89,6 +94,7 @@ SAME = {
     "gzip": gzip.compress(csv().encode()),
     "parquet": binary(CLEAN.to_parquet),
     "excel": binary(workbook),
+    "excel, merged cells": binary(merged_workbook),
 }
 
 

@@ -1,7 +1,6 @@
 """Reading a table from CSV, TSV, gzip, Parquet or Excel."""
 
 import csv
-import datetime
 import gzip
 import io
 import os
@@ -19,10 +18,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineError
 
 from core.data.cells import typed_frame
-from core.data.layout import HEAD_ROWS, Layout, find_header, find_layout, is_total_row
+from core.data.layout import HEAD_ROWS, Layout, find_layout, is_total_row
+from core.data.sheets import header_and_columns, open_workbook, sheet_with_table
 from core.errors import InputError
 from core.files import MAX_FILE_BYTES, File, refuse_oversize
 
@@ -52,7 +52,7 @@ def load_table(
 
 def sheet_names(file: File) -> list[str]:
     try:
-        return _workbook(file.content).sheet_names if file.content.startswith(_WORKBOOKS) else []
+        return open_workbook(file.content).sheet_names if file.content.startswith(_WORKBOOKS) else []
     except _DAMAGE:
         return []  # load_table names the cause
 
@@ -64,7 +64,9 @@ def _read(content: bytes, sheet: str | None, encoding: str | None, decimal: str 
     if content.startswith(b"PAR1"):
         return _parquet(content)
     if content.startswith(_WORKBOOKS):
-        return typed_frame(_sheet(_workbook(content), sheet), "", decimal)
+        found = sheet_with_table(open_workbook(content), sheet)
+        _refuse_past_limits(found.height, found.width)
+        return typed_frame(_named(*header_and_columns(found)), "", decimal)
     content = _as_utf8(content, encoding)
     lines = list(islice(io.TextIOWrapper(io.BytesIO(content), "utf-8", newline=""), 20 * HEAD_ROWS))
     if not lines:
@@ -205,42 +207,3 @@ def _simple(column: Any) -> Any:
     if pa.types.is_nested(kind) or pa.types.is_binary(kind) or pa.types.is_time(kind) or pa.types.is_duration(kind):
         return pa.array([None if cell is None else str(cell) for cell in column.to_pylist()], pa.string())
     return pc.local_timestamp(column) if pa.types.is_timestamp(kind) and kind.tz else column
-
-
-def _workbook(content: bytes) -> CalamineWorkbook:
-    if content.startswith(b"PK"):
-        refuse_oversize("Unpacked, it", sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).infolist()))
-    return CalamineWorkbook.from_filelike(io.BytesIO(content))
-
-
-def _sheet(workbook: CalamineWorkbook, chosen: str | None) -> dict[str, Any]:
-    listed = ", ".join(workbook.sheet_names)
-    if chosen is not None and chosen not in workbook.sheet_names:
-        raise InputError(f"It has no sheet called {chosen}. Its sheets are: {listed}.")
-    sheets = [workbook.get_sheet_by_name(name) for name in ([chosen] if chosen else workbook.sheet_names)]
-    sheets = [sheet for sheet in sheets if sheet.height > 1 and sheet.width > 1] or sheets[:1]  # not a cover page
-    if len(sheets) > 1:
-        raise InputError(f"It has several sheets with tables. Choose one (--sheet on the command line): {listed}.")
-    _refuse_past_limits(sheets[0].height, sheets[0].width)
-    rows = [row for row in sheets[0].to_python() if any(cell != "" for cell in row)]
-    if not rows:
-        raise InputError("The sheet is empty.")
-    head = [[_cell_text(cell) for cell in row] for row in rows[:HEAD_ROWS]]
-    header = find_header(head)
-    if header + 1 == len(rows):
-        raise InputError("It has a header but no rows.")
-    return _named(head[header], [_sheet_column(cells) for cells in zip(*rows[header + 1 :])])
-
-
-def _sheet_column(cells: tuple[Any, ...]) -> Any:
-    if all(type(cell) in (int, float) or cell == "" for cell in cells):
-        numbers = np.array([np.nan if cell == "" else cell for cell in cells], float)
-        whole = (numbers == numbers.round()).all() and np.abs(numbers).max() < 2**53
-        return pa.array(numbers.astype(np.int64) if whole else numbers, from_pandas=True)
-    return pa.array([_cell_text(cell) or None for cell in cells], pa.string())
-
-
-def _cell_text(cell: Any) -> str:
-    if isinstance(cell, datetime.datetime) and cell.time() == datetime.time():
-        return str(cell.date())
-    return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell).strip()
