@@ -67,7 +67,7 @@ def planted_faults():
     found = [
         one for one in segments.weak_segments(study) if {c.column for c in one.conditions} == {*loans.WEAK_SEGMENT}
     ]
-    show("weak segment", found[0] if found else "not found")
+    show("weak segment", " and ".join(map(str, found[0].conditions)) if found else "not found")
 
 
 if __name__ == "__main__":

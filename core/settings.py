@@ -46,6 +46,12 @@ class Names:
         named = (shown for name, code, shown in self.codes if name == column and key_of(code) == key_of(value))
         return next(named, None) or words.cell(value)
 
+    def range(self, condition: Condition) -> str:
+        return condition.range_text(lambda code: self.value(condition.column, code))
+
+    def where(self, *conditions: Condition) -> str:
+        return " and ".join(f"{self.column(each.column)} is {self.range(each)}" for each in conditions)
+
 
 @dataclass(frozen=True)
 class Settings:

@@ -10,14 +10,15 @@ from ui.widgets.settings import setting
 from ui.widgets.showing import clicked_line, say, show_block, stop_with
 
 with study_page("Where does it fail?") as loaded:
-    study = loaded.study
+    study, names = loaded.study, loaded.settings.names
     if not study.scored:
         stop_with(story.NO_PROBABILITIES)
     weak = with_progress("Searching for weak segments…", segments.weak_segments, study)
-    say(segments.segments_answer(study, weak), "answer")
+    say(segments.segments_answer(study, weak, names), "answer")
     if weak:
-        if (line := clicked_line(tables.segments_table(weak), loaded.key("segments"))) is not None:
-            session.show_rows(loaded, Selection(conditions=weak[line].conditions), f"the rows where {weak[line]}")
+        if (line := clicked_line(tables.segments_table(weak, names), loaded.key("segments"))) is not None:
+            conditions = weak[line].conditions
+            session.show_rows(loaded, Selection(conditions=conditions), f"the rows where {names.where(*conditions)}")
         say(
             "Found on one part of the rows, and confirmed and measured on the other. Brackets hold 95% intervals. Click"
             " a line to see its rows.",
@@ -29,7 +30,7 @@ with study_page("Where does it fail?") as loaded:
     column = st.selectbox(
         "Group by", columns, None, placeholder="The true outcome", width=300, **setting(loaded, "group_column")
     )
-    found, heading = segments.groups(study, column), column or str(study.choices.target)
+    found, heading = segments.groups(study, column, names), names.column(column or str(study.choices.target))
     show_block(group_losses(found, study.loss_name), "groups")
     if (line := clicked_line(tables.groups_table(found, heading), loaded.key(f"groups {column}"))) is not None:
         session.show_rows(loaded, found[line].selection, f"the rows where {heading} is {found[line].name}")

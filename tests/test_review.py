@@ -111,7 +111,9 @@ def test_the_planted_faults_are_found(loans):
     defaulted = book.newcomers[book.table.outcome[book.newcomers] == "default"]
     assert {diagnosis.diagnose(study, row).cause for row in defaulted} == {diagnosis.NEW_KIND}
     assert np.mean([diagnosis.diagnose(study, row).cause == diagnosis.WRONG_LABEL for row in book.wrong_labels]) > 0.7
-    assert "purpose is small business and term_months is 60" in map(str, segments.weak_segments(study))
+    names = Names((("term_months", "the term"),), (("term_months", "60", "five years"),))
+    found = [names.where(*one.conditions) for one in segments.weak_segments(study)]
+    assert "purpose is small business and the term is five years" in found
 
 
 def test_groups_and_the_gap_add_up_to_the_models_own_figures(loans):

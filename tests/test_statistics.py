@@ -14,7 +14,7 @@ from core.data.scores import ScoreColumns
 from core.loss import calibration, points, ranking, segments, threshold
 from core.loss.comparison import compare
 from core.loss.verdict import cautions, verdict
-from core.settings import Settings
+from core.settings import Names, Settings
 from core.study import Choices, Study
 
 
@@ -107,7 +107,7 @@ def test_intervals_cover_the_truth(weighted):
             "loss gap": found.loss_difference,
             "AUC": checked[0].auc,
             "AUC gap": calibration.auc_difference(study, 1),
-            "a class's loss": segments.groups(study, None)[1].losses["A"],
+            "a class's loss": segments.groups(study, None, Names())[1].losses["A"],
         }, checked[0].bands
 
     truth, covered, bands = intervals(simulated(1_000_000, 999))[0], [], []

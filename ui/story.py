@@ -106,11 +106,14 @@ def _groups(study: Study, settings: Settings, progress: Progress) -> list[Row]:
     if not study.scored:
         return [answer(NO_PROBABILITIES)]
     weak = segments.weak_segments(study, progress=progress)
-    rows = [answer(segments.segments_answer(study, weak))] + [[[tables.segments_table(weak)]]] * bool(weak)
+    names = settings.names
+    rows = [answer(segments.segments_answer(study, weak, names))] + [[[tables.segments_table(weak, names)]]] * bool(
+        weak
+    )
     charts: Row = []
     for column in dict.fromkeys([None, settings.group_column]):
-        heading = Text(f"By {settings.names.column(column or str(study.choices.target))} (rows in brackets)")
-        charts.append([heading, checks.group_losses(segments.groups(study, column), study.loss_name)])
+        heading = Text(f"By {names.column(column or str(study.choices.target))} (rows in brackets)")
+        charts.append([heading, checks.group_losses(segments.groups(study, column, names), study.loss_name)])
     return [*rows, charts]
 
 

@@ -148,11 +148,11 @@ def groups_table(found: Sequence[Group], heading: str) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=[f"Group by {heading}", "Rows", *(f"Loss, {key}" for key in found[0].losses)])
 
 
-def segments_table(found: Sequence[Segment]) -> pd.DataFrame:
+def segments_table(found: Sequence[Segment], names: Names) -> pd.DataFrame:
     rows = [
         [
             segment_subject(one),
-            str(one),
+            names.where(*one.conditions),
             f"{one.rows:,}",
             f"{one.confirming_rows:,}",
             with_span(one.inside),

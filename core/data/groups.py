@@ -1,5 +1,6 @@
 """Groups of rows: conditions on a column, and a column cut into a few readable bins."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -36,10 +37,9 @@ class Condition:
             found &= True if self.high is None else values < self.high
         return found != self.negated
 
-    @property
-    def range_text(self) -> str:
+    def range_text(self, spell: Callable[[str], str] = words.cell) -> str:
         if self.values:
-            listed = " or ".join(words.cell(value) for value in self.values[:4]) + "…" * (len(self.values) > 4)
+            listed = " or ".join(map(spell, self.values[:4])) + "…" * (len(self.values) > 4)
             return "any other" if self.negated and len(self.values) > 4 else "not " * self.negated + listed
         low, high = (None if end is None else words.cell(end) for end in (self.low, self.high))
         if low is None:
@@ -47,7 +47,7 @@ class Condition:
         return f"{low} to under {high}" if high else f"{low} or more"
 
     def __str__(self) -> str:
-        return f"{self.column} is {self.range_text}"
+        return f"{self.column} is {self.range_text()}"
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from core import words
 from core.data.groups import Bins, Condition, bins_of
 from core.loss.intervals import Interval, mean_and_error, mean_interval, positions_by_code
 from core.loss.ranking import DIFFERENCES, Selection, cost, sort_keys
+from core.settings import Names
 from core.study import Study
 from core.work import Progress, in_parallel, remembered, silent
 
@@ -37,12 +38,9 @@ class Segment:
     inside: Interval
     outside: float
 
-    def __str__(self) -> str:
-        return " and ".join(map(str, self.conditions))
-
 
 @remembered(16)
-def groups(study: Study, column: str | None) -> list[Group]:
+def groups(study: Study, column: str | None, names: Names) -> list[Group]:
     """By a column's values or, without one, by the true class or value."""
     if column is None and study.classifies:
         codes, named = study.truth, [(name, Selection(label=index)) for index, name in enumerate(study.classes)]
@@ -50,7 +48,7 @@ def groups(study: Study, column: str | None) -> list[Group]:
         bins = bins_of(study.table[column or study.choices.target], 60)
         codes, named = (
             bins.codes[study.labelled],
-            [(each.range_text, Selection(conditions=(each,))) for each in bins.conditions],
+            [(names.range(each), Selection(conditions=(each,))) for each in bins.conditions],
         )
     costs = {key: cost(study, key) for key in sort_keys(study)[:3]}
     found = []
@@ -167,7 +165,7 @@ def segment_subject(segment: Segment) -> str:
     )
 
 
-def segments_answer(study: Study, found: list[Segment]) -> str:
+def segments_answer(study: Study, found: list[Segment], names: Names) -> str:
     if len(study.truth) < 4 * LEAST_ROWS:
         return f"With {words.counted(len(study.truth), 'row')}, there are too few to search for weak segments."
     if not found:
@@ -175,9 +173,9 @@ def segments_answer(study: Study, found: list[Segment]) -> str:
     top, sentences = found[0], []
     if top.key not in DIFFERENCES:
         sentences.append(
-            f"{segment_subject(top)} where {top}: its {study.loss_name} is {words.number(top.inside.value)} there and"
-            f" {words.number(top.outside)} elsewhere."
+            f"{segment_subject(top)} where {names.where(*top.conditions)}: its {study.loss_name} is"
+            f" {words.number(top.inside.value)} there and {words.number(top.outside)} elsewhere."
         )
     if gap := next((each for each in found if each.key in DIFFERENCES), None):
-        sentences.append(f"{segment_subject(gap)} above all where {gap}.")
+        sentences.append(f"{segment_subject(gap)} above all where {names.where(*gap.conditions)}.")
     return " ".join(sentences)

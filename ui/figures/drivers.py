@@ -84,10 +84,7 @@ def dependence(found: Drivers, column: pd.Series, letter: str, names: Names) -> 
     else:
         bins = bins_of(column)
         x = bins.codes + np.random.default_rng(0).uniform(-0.25, 0.25, len(column))
-        labels = [
-            names.value(name, each.values[0]) if each.values and not each.negated else each.range_text
-            for each in bins.conditions
-        ]
+        labels = [names.range(each) for each in bins.conditions]
         axis |= {"tickvals": list(range(len(labels))), "ticktext": [safe(label, 20) for label in labels]}
     some = _spread(effects, _DEPENDENCE_DOTS)
     dots = go.Scatter(

@@ -53,13 +53,13 @@ def workbook(study: Study, review: Review) -> bytes:
                 **_ends("loss", loss),
             }
             for column in dict.fromkeys([None, settings.group_column])
-            for group in segments.groups(study, column)
+            for group in segments.groups(study, column, settings.names)
             for key, loss in group.losses.items()
         )
         sheets["Weak segments"] = pd.DataFrame(
             {
                 "finding": segments.segment_subject(one),
-                "where": str(one),
+                "where": settings.names.where(*one.conditions),
                 "rows": one.rows,
                 **_ends("there", one.inside),
                 "elsewhere": one.outside,
