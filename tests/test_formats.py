@@ -5,6 +5,7 @@ import sys
 
 import joblib
 import numpy as np
+import pandas as pd
 import pytest
 import skops.io
 import zoo
@@ -27,13 +28,16 @@ def as_onnx(model, rows, path, labelled=True):
         return helper.make_node(kind, [given], results, domain="ai.onnx.ml", **settings)
 
     terms = {"coefficients": model.coef_.ravel().tolist(), "intercepts": np.ravel(model.intercept_).tolist()}
-    nodes, results = [node("LinearRegressor", "rows", ["value"], **terms)], ["value"]
+    nodes = [node("LinearRegressor", "rows", ["value"], **terms)]
     if hasattr(model, "classes_"):
         labels = {"classlabels_strings": list(model.classes_)}
         nodes = [node("LinearClassifier", "rows", ["label", "scores"], post_transform="SOFTMAX", **terms, **labels)]
         nodes += [node("ZipMap", "scores", ["named"], **labels)] * labelled
-        results = ["label", "named" if labelled else "scores"]
-    given = helper.make_tensor_value_info("rows", TensorProto.FLOAT, [None, rows.shape[1]])
+    save_graph(nodes, helper.make_tensor_value_info("rows", TensorProto.FLOAT, [None, rows.shape[1]]), path)
+
+
+def save_graph(nodes, given, path):
+    results = [name for node in nodes for name in node.output if not any(name in each.input for each in nodes)]
     graph = helper.make_graph(nodes, "model", [given], list(map(helper.make_empty_tensor_value_info, results)))
     versions = [helper.make_opsetid("", 17), helper.make_opsetid("ai.onnx.ml", 1)]
     path.write_bytes(helper.make_model(graph, opset_imports=versions, ir_version=8).SerializeToString())
@@ -78,6 +82,19 @@ def test_a_file_predicts_as_its_model(name, tmp_path):
     assert study.scorers[0].response == pytest.approx(expected, abs=1e-5)
     found = explain(model, shuffled[:1], shuffled[:30], output=model.classes[0] if model.classes else None)
     assert (found.black_box_reason is None) != name.endswith("onnx")
+
+
+def test_an_onnx_encoder_that_refuses_unknown_values(tmp_path):
+    ml, labels = {"domain": "ai.onnx.ml"}, {"classlabels_strings": ["late", "paid"]}
+    terms = {"coefficients": [1.0, 0.0, 0.0, 2.0], "intercepts": [0.0, 0.0], "post_transform": "SOFTMAX"}
+    nodes = [
+        helper.make_node("OneHotEncoder", ["city"], ["hot"], cats_strings=["Oslo", "Rome"], zeros=0, **ml),
+        helper.make_node("LinearClassifier", ["hot"], ["label", "scores"], **terms, **labels, **ml),
+    ]
+    save_graph(nodes, helper.make_tensor_value_info("city", TensorProto.STRING, [None]), tmp_path / "model")
+    table = pd.DataFrame({"city": ["Oslo", "Rome"], "y": ["late", "paid"]})
+    study = Study(table, [load_model(tmp_path / "model")], Choices("y"))
+    assert study.scorers[0].response[1] == pytest.approx(1 / (1 + np.exp([1, -2])))
 
 
 def test_a_model_without_column_names_takes_them_in_order(loaded):

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import onnx
 import onnxruntime
 import pandas as pd
 
@@ -48,14 +49,25 @@ class OnnxRegressor:
 
 
 class OnnxClassifier(OnnxRegressor):
-    def __init__(self, session: Any, sample: Any) -> None:
+    def __init__(self, session: Any, classes: list[Any]) -> None:
         super().__init__(session)
-        self.numbered_classes = not isinstance(sample, dict)
-        self.classes_ = np.arange(len(sample)) if self.numbered_classes else np.array(list(sample))
+        self.numbered_classes = classes == list(range(len(classes)))
+        self.classes_ = np.array(classes)
 
     def predict_proba(self, rows: Any) -> np.ndarray:
         scores = self.run(rows)[-1]
-        return scores if self.numbered_classes else pd.DataFrame(scores)[list(self.classes_)].to_numpy(np.float32)
+        return pd.DataFrame(scores)[list(self.classes_)].to_numpy(np.float32) if isinstance(scores, list) else scores
+
+
+def _classes(content: bytes, output_shape: list[Any]) -> list[Any]:
+    """From the graph, not from a trial run: an encoder in it may refuse a made-up row."""
+    labels: list[Any] = []
+    for node in onnx.load_model_from_string(content).graph.node:
+        for attribute in node.attribute:
+            if attribute.name.startswith("classlabels_"):
+                labels = [text.decode() for text in attribute.strings] or list(attribute.ints) or labels
+    width = output_shape[1] if len(output_shape) == 2 and isinstance(output_shape[1], int) else len(labels)
+    return labels if len(labels) == width else list(range(width))
 
 
 def read(content: bytes) -> OnnxRegressor:
@@ -63,6 +75,5 @@ def read(content: bytes) -> OnnxRegressor:
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "model.onnx").write_bytes(content)
         session = onnxruntime.InferenceSession(f"{folder}/model.onnx", providers=["CPUExecutionProvider"])
-    model = OnnxRegressor(session)
-    sample = model.run(np.zeros((1, model.n_features_in_)))[-1][0]
-    return OnnxClassifier(session, sample) if isinstance(sample, dict) or np.size(sample) > 1 else model
+    classes = _classes(content, session.get_outputs()[-1].shape)
+    return OnnxClassifier(session, classes) if len(classes) > 1 else OnnxRegressor(session)

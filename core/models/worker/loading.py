@@ -17,6 +17,7 @@ _EXTRAS = {
     "xgboost": "xgboost",
     "lightgbm": "lightgbm",
     "catboost": "catboost",
+    "onnx": "onnx",
     "onnxruntime": "onnx",
     "skops": "skops",
 }
@@ -42,9 +43,7 @@ def load(content: bytes, allow_pickle: bool, trust: list[str], max_bytes: int) -
         raise
     except Exception as error:
         cause = str(error).split("Stack trace")[0].strip()[:300] or type(error).__name__
-        raise InputError(
-            f"It cannot be opened as a {file_format} file; it may be cut short or damaged: {cause}"
-        ) from error
+        raise InputError(f"It cannot be opened as {file_format}; it may be cut short or damaged: {cause}") from error
     _refuse_unfitted(model)
     for part in _parts(model):
         _refuse_unsafe(part)
