@@ -30,7 +30,8 @@ def woodelf(model, rows, reference, pairs=None):
 
     if pairs is None:
         seconds, values = timed(lambda: WoodelfExplainer(model, reference).shap_values(rows, verbose=False))
-        return seconds, np.asarray(values)[:SHAP_ROWS]
+        sign = -1 if isinstance(model, RandomForestClassifier) else 1  # there it explains the first class
+        return seconds, sign * np.asarray(values)[:SHAP_ROWS]
     options = {"include_interaction_with_itself": False, "as_df": True, "verbose": False}
     seconds, values = timed(lambda: WoodelfExplainer(model, reference).shap_interaction_values(rows, **options))
     halves = [values.get(pair, np.zeros(len(rows))) for pair in pairs]
