@@ -7,6 +7,8 @@ import joblib
 import pandas as pd
 import pytest
 from streamlit import config
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
+from streamlit.runtime.forward_msg_queue import ForwardMsgQueue
 from streamlit.testing.v1 import AppTest
 
 from core import words
@@ -198,3 +200,12 @@ def test_a_review_is_exported_deleted_and_imported():
     sound(app.file_uploader[0].set_value(("review.json", exported, "")).run())
     assert widget(app.text_area, "Note").value == "Look here."
     assert "Download the report" in [button.label for button in press(app, "Write the report").download_button]
+
+
+@pytest.mark.parametrize("reply", ["file_urls_response", "backend_operation_response"])
+def test_a_rerun_keeps_the_replies_that_uploads_and_downloads_wait_for(reply):
+    opened()
+    queue, message = ForwardMsgQueue(), ForwardMsg(**{reply: {}})
+    queue.enqueue(message)
+    queue.clear(retain_lifecycle_msgs=True)
+    assert queue.flush() == [message]

@@ -10,7 +10,7 @@ import streamlit as st
 from core import words
 from core.errors import InputError
 from core.folders import ROOT
-from ui import access, launch, session, visitors
+from ui import access, launch, replies, session, visitors
 from ui.loading import Loaded
 from ui.text import md
 from ui.widgets.settings import threshold_control
@@ -39,6 +39,7 @@ def _navigation() -> Any:
 
 
 def run() -> None:
+    replies.keep_through_reruns()
     chosen, _run.navigated = _navigation(), True
     try:
         chosen.run()
