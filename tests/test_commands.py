@@ -2,7 +2,10 @@
 
 import ast
 import json
+import os
 import re
+import subprocess
+import sys
 
 import joblib
 import numpy as np
@@ -36,6 +39,12 @@ def test_scores_stand_in_for_a_model_except_in_explanations(lossfall, tmp_path):
     assert all(part in shown for part in ("0.5108", "3.507", "Accuracy is the same"))
     refused = lossfall("explain", tmp_path / "table.csv", "column:a", "--out", tmp_path / "out.csv")
     assert (refused.code, "no model behind it" in refused.err) == (2, True)
+
+
+def test_output_is_utf8_in_any_locale(tmp_path):
+    (tmp_path / "table.csv").write_text("y,a,b\n0,0.1,0.1\n1,0.4,0.001\n")
+    command = [sys.executable, ROOT / "cli.py", "compare", tmp_path / "table.csv", "column:a", "column:b"]
+    assert "B − A" in subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "cp1252"}).decode()
 
 
 def test_explain_one_row_and_every_row(lossfall, loan_files, tmp_path, monkeypatch):
