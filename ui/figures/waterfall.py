@@ -53,7 +53,7 @@ def waterfall(
         y=[0, *places, last],
         text=[
             f"   {fall.level(fall.baseline).removesuffix(' points')}",
-            *(" " + fall.change(step.amount).removesuffix(" points") for step in steps),
+            *("   " + fall.change(step.amount).removesuffix(" points") for step in steps),
             f"   <b>{fall.level(fall.prediction).removesuffix(' points')}</b>",
         ],
         mode="text",
